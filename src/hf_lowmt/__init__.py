@@ -1,0 +1,47 @@
+"""Machine translation for languages with little or no parallel text."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the data tools never load torch.
+_HOMES = {
+    "CandidatePool": "lexicon.candidate_pool",
+    "InputError": "errors",
+    "RandomNoise": "augment.random_noise",
+    "RowCounts": "corpus.rows",
+    "SelectNoise": "augment.select_noise",
+    "Transform": "augment.transform",
+    "Translator": "decoding.translator",
+    "clean_corpus": "corpus.cleaning",
+    "read_corpus": "corpus.reading",
+    "read_hub_corpus": "corpus.hub",
+    "remove_overlap": "corpus.overlap",
+    "use_fresh_noise": "training.fresh_noise",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from hf_lowmt.augment.random_noise import RandomNoise as RandomNoise
+    from hf_lowmt.augment.select_noise import SelectNoise as SelectNoise
+    from hf_lowmt.augment.transform import Transform as Transform
+    from hf_lowmt.corpus.cleaning import clean_corpus as clean_corpus
+    from hf_lowmt.corpus.hub import read_hub_corpus as read_hub_corpus
+    from hf_lowmt.corpus.overlap import remove_overlap as remove_overlap
+    from hf_lowmt.corpus.reading import read_corpus as read_corpus
+    from hf_lowmt.corpus.rows import RowCounts as RowCounts
+    from hf_lowmt.decoding.translator import Translator as Translator
+    from hf_lowmt.errors import InputError as InputError
+    from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
+    from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,26 @@
+"""The errors that end a command, and the wording that their messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault that the user can mend. The command line prints the message and exits with 2."""
+
+
+class FirstProcessFailedError(Exception):
+    """Ends the other processes of a run. The first has said why."""
+
+
+def unknown(what: str, given: object, accepted: Iterable[str]) -> str:
+    """Say that `given` is no known `what`, with the nearest choice and all accepted ones."""
+    choices = list(accepted)
+    nearest = get_close_matches(str(given).lower(), choices, n=1)
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    return f"unknown {what} {given!r}{hint}; accepted: {', '.join(choices) or 'none is defined'}"
+
+
+def require_lines(name: str, lines: object) -> None:
+    """Refuse one string where lines are wanted: it would be read a character at a time."""
+    if isinstance(lines, str | bytes):
+        raise InputError(f"{name} is a single string; pass a list or other iterable of sentences")
