@@ -1,0 +1,1 @@
+"""Reading corpora, and dropping rows for counted reasons."""

@@ -1,0 +1,101 @@
+"""The stream of rows that readers and cleaning steps share, and the count of what they drop."""
+
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import pyarrow as pa
+from datasets import Dataset
+
+from hf_lowmt.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+Row = tuple[str, ...]
+Rules = Mapping[str, Callable[[Row], bool]]
+"""Reasons to drop a row, each with its test. The first that applies is counted."""
+
+CHUNK_ROWS = 10_000
+
+
+@dataclass
+class RowCounts:
+    """Where rows went. Hand one instance to successive steps to account for them all."""
+
+    kept: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def read(self) -> int:
+        return self.kept + self.dropped.total()
+
+    @classmethod
+    def from_dict(cls, counts: Mapping[str, Any]) -> Self:
+        return cls(counts["kept"], Counter(counts["dropped"]))
+
+    def as_dict(self) -> dict[str, object]:
+        return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped)}
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        return f"{self.read:,} read, {self.kept:,} kept, dropped: {reasons or 'none'}"
+
+
+def keep_rows(rows: Iterable[Row], rules: Rules, counts: RowCounts) -> Iterator[Row]:
+    counts.kept = 0
+    for row in rows:
+        for reason, applies in rules.items():
+            if applies(row):
+                counts.dropped[reason] += 1
+                break
+        else:
+            counts.kept += 1
+            yield row
+
+
+def rows_of(corpus: Dataset, columns: Sequence[str] | None = None) -> Iterator[Row]:
+    """The rows of a corpus, with a missing cell as an empty string."""
+    columns = columns or corpus.column_names
+    for name in columns:
+        if getattr(corpus.features[name], "dtype", None) not in ("string", "large_string", "null"):
+            raise InputError(f"column {name!r} holds {corpus.features[name]}, not sentences")
+    for chunk in corpus.select_columns(list(columns)).with_format(None).iter(CHUNK_ROWS):
+        yield from zip(*([cell or "" for cell in chunk[name]] for name in columns), strict=True)
+
+
+def lines_of(language: str, *corpora: Dataset) -> Iterator[str]:
+    return (line for corpus in corpora for (line,) in rows_of(corpus, [language]))
+
+
+def write_rows(rows: Iterable[Row], languages: Sequence[str], path: Path) -> Dataset:
+    """Stream rows into an Arrow file and map it. Equal rows give an equal file."""
+    schema = pa.schema(dict.fromkeys(languages, pa.string()))
+    remaining = iter(rows)
+    with pa.ipc.new_stream(str(path), schema) as writer:
+        while chunk := list(islice(remaining, CHUNK_ROWS)):
+            writer.write_batch(pa.record_batch(list(zip(*chunk, strict=True)), schema=schema))
+    return Dataset.from_file(str(path))
+
+
+def build_corpus(
+    rows: Iterable[Row], languages: Sequence[str], rules: Rules, counts: RowCounts | None
+) -> Dataset:
+    """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
+    tally = RowCounts() if counts is None else counts
+    path = Path(_scratch_folder().name, f"{uuid4().hex}.arrow")
+    corpus = write_rows(keep_rows(rows, rules, tally), languages, path)
+    if counts is None and tally.dropped:
+        logger.warning("%s: %s", "-".join(languages), tally)
+    return corpus
+
+
+@cache
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="hf-lowmt-", ignore_cleanup_errors=True)

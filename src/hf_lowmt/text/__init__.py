@@ -1,0 +1,1 @@
+"""Language codes, kinds of characters and comparison of sentences."""

@@ -1,0 +1,113 @@
+"""Kinds of characters, which kind may follow which, and the text that noise must leave alone."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+
+class Kind(IntEnum):
+    FIXED = 0  # spaces, digits, punctuation and protected text
+    JOINER = 1  # zero-width joiners and variation selectors, which shape the character before
+    LETTER = 2
+    CONSONANT = 3  # of an abugida: the only letter that takes a vowel sign
+    NUKTA = 4
+    VOWEL_SIGN = 5
+    VIRAMA = 6
+    MARK = 7  # accents, tones, anusvara, visarga
+
+
+FIRST_EDITABLE = int(Kind.LETTER)
+
+# A later pattern overrides an earlier one.
+_PATTERNS = {
+    Kind.LETTER: r"\p{L}+",
+    Kind.CONSONANT: r"[\p{L}&&\p{InSC=Consonant}]+",
+    Kind.MARK: r"\p{M}+",
+    Kind.NUKTA: r"[\p{M}&&\p{InSC=Nukta}]+",
+    Kind.VOWEL_SIGN: r"[\p{M}&&\p{InSC=Vowel_Dependent}]+",
+    Kind.VIRAMA: r"[\p{M}&&[\p{InSC=Virama}\p{InSC=Pure_Killer}\p{InSC=Invisible_Stacker}]]+",
+    Kind.JOINER: r"[\u200c\u200d\p{Variation_Selector}]+",
+}
+_BASES: dict[int, set[Kind]] = {
+    Kind.JOINER: set(),
+    Kind.NUKTA: {Kind.CONSONANT},
+    Kind.VOWEL_SIGN: {Kind.CONSONANT, Kind.NUKTA},
+    Kind.VIRAMA: {Kind.CONSONANT, Kind.NUKTA},
+    Kind.MARK: {Kind.LETTER, Kind.CONSONANT, Kind.NUKTA, Kind.VOWEL_SIGN},
+}
+
+# Over kinds: marks that have no base to begin with.
+_STRAY_MARKS = re.compile(rb"\x00[\x01\x04-\x07]+")
+
+# Each branch starts at the edge of a run, which keeps the search linear.
+_PROTECTED = re.compile(
+    r"""
+      (?<![A-Za-z]) (?: [A-Za-z]+:// | [Ww]{3}\. | mailto: ) \S+                    # URL
+    | (?<![\w.+-]) [\w.+-]++ @ [\w.-]+                                              # e-mail
+    | (?<![\w.-]) [A-Za-z0-9-]++ (?: \.[a-z0-9-]{2,} )+ (?!\w) (?: [/?:][!-~]* )?   # example.org
+    | >>\w+<< | </?\w+>                                                             # >>es<<, <2es>
+    | (?<![A-Za-z0-9_]) [A-Za-z]*+ [\d_] [A-Za-z0-9_]*                              # 3rd, spa_Latn
+    """,
+    re.VERBOSE,
+)
+_MAY_BE_PROTECTED = re.compile(r"[0-9_@<:.](?:(?<![:.])|\S)")
+
+
+@cache
+def kind_table() -> bytes:
+    """The kind of every code point."""
+    every_character = decode_points(np.arange(sys.maxunicode + 1, dtype=np.uint32))
+    table = bytearray(len(every_character))
+    for kind, pattern in _PATTERNS.items():
+        for run in regex.finditer(pattern, every_character, flags=regex.V1):
+            table[run.start() : run.end()] = bytes([kind]) * len(run[0])
+    return bytes(table)
+
+
+def kind_of(character: str) -> int:
+    return kind_table()[ord(character)]
+
+
+def is_editable(character: str) -> bool:
+    """Whether this is one letter or one mark."""
+    return len(character) == 1 and kind_of(character) >= FIRST_EDITABLE
+
+
+def may_follow(first: int, second: int) -> bool:
+    """Whether an edit may put a character of kind `second` straight after one of kind `first`."""
+    return second not in _BASES or first in _BASES[second]
+
+
+def share_script(first: str, second: str) -> bool:
+    """Unicode names start with the script; combining accents and modifier letters fit any."""
+    scripts = {unicodedata.name(character, "").partition(" ")[0] for character in (first, second)}
+    return len(scripts - {"COMBINING", "MODIFIER"}) < 2
+
+
+def protect(kinds: bytearray, texts: Sequence[str]) -> None:
+    """Make addresses, tags, numbers and stray marks FIXED.
+
+    `kinds` describes the texts laid end to end, with one FIXED character before and after each.
+    """
+    start = 1
+    for text in texts:
+        if _MAY_BE_PROTECTED.search(text):
+            for span in _PROTECTED.finditer(text):
+                kinds[start + span.start() : start + span.end()] = bytes(len(span[0]))
+        start += len(text) + 1
+    kinds[:] = _STRAY_MARKS.sub(lambda marks: bytes(len(marks[0])), kinds)
+
+
+def encode_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def decode_points(points: NDArray[np.uint32]) -> str:
+    return str(points.data, "utf-32-le", "surrogatepass")

@@ -1,0 +1,45 @@
+"""Language codes in the style of FLORES-200: an ISO 639-3 code and a script, as in `spa_Latn`."""
+
+import re
+from collections.abc import Iterable
+
+import langcodes
+
+from hf_lowmt.errors import InputError
+
+_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+
+
+def check_code(code: str) -> str:
+    if not (isinstance(code, str) and _CODE.fullmatch(code)):
+        raise InputError(
+            f"{code!r} is not a language code; write a three-letter ISO 639-3 code and a "
+            "four-letter script, as in spa_Latn or hin_Deva"
+        )
+    return code
+
+
+def check_codes(codes: Iterable[str]) -> list[str]:
+    checked = [check_code(code) for code in ([codes] if isinstance(codes, str) else codes)]
+    if not checked or len(set(checked)) < len(checked):
+        raise InputError(f"name one or more languages, each once; got {checked}")
+    return checked
+
+
+def script_of(code: str) -> str:
+    return code[4:]
+
+
+def short_code(code: str) -> str:
+    """The code that the Hub uses: `es` for `spa_Latn`, `ast` for `ast_Latn`."""
+    return langcodes.Language.get(code[:3]).language or code[:3]
+
+
+def is_name_for(name: str, code: str) -> bool:
+    """Whether a column called `name` (`es`, `spa`, `es-ES`, `spa_Latn`) holds this language."""
+    language, *qualifiers = re.split(r"[-_]", name.strip().lower())
+    script = script_of(code).lower()
+    return language in (code[:3], short_code(code)) and all(
+        qualifier == script or (len(qualifier) == 2 and qualifier != "id")
+        for qualifier in qualifiers
+    )

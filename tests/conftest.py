@@ -1,0 +1,83 @@
+import os
+import tempfile
+
+from loopback_hub import LoopbackHub
+
+# Set before any Hugging Face library is imported, and inherited by every subprocess.
+HUB = LoopbackHub()
+_HOME = tempfile.TemporaryDirectory(prefix="hf-home-")
+os.environ.update(
+    HF_ENDPOINT=HUB.url,
+    HF_HOME=_HOME.name,
+    HF_HUB_OFFLINE="0",
+    HF_HUB_DISABLE_XET="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    DISABLE_SAFETENSORS_CONVERSION="1",
+    NO_PROXY="127.0.0.1",
+    CUDA_VISIBLE_DEVICES="",
+    OMP_NUM_THREADS="1",
+    TOKENIZERS_PARALLELISM="false",
+    GLOO_SOCKET_IFNAME="lo",
+)
+for name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_DATASETS_CACHE"):
+    os.environ.pop(name, None)
+
+import datasets  # noqa: E402
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+from hf_lowmt import CandidatePool  # noqa: E402
+
+from support import HINDI, MAGAHI, ROOT, sample, write_recipe  # noqa: E402
+
+# This would ask a fixed public host, whatever the endpoint.
+datasets.config.USE_PARQUET_EXPORT = False
+datasets.disable_progress_bars()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def hub():
+    return HUB
+
+
+@pytest.fixture(scope="session")
+def pool():
+    return CandidatePool.from_monolingual(sample("train.spa_Latn"), sample("untranslated.glg_Latn"))
+
+
+@pytest.fixture(scope="session")
+def hindi_pool():
+    return CandidatePool.from_monolingual(HINDI * 2, MAGAHI * 2)
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """A recipe of two systems that train for a few steps, on a copy of part of the sample."""
+    return write_recipe(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def trained_model(tmp_path_factory):
+    """A model that has learned the sample well enough for its translations to differ."""
+    from hf_lowmt.recipe.runner import run_recipe
+
+    out = tmp_path_factory.mktemp("trained")
+    overrides = ["systems.vanilla.training.max_steps=150", "systems.vanilla.valid=null"]
+    run_recipe(ROOT / "recipes/demo/demo.yaml", out, overrides, only=["vanilla"])
+    return out / "systems/vanilla/model"
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command in this process; gives its exit status, output and error output."""
+    from hf_lowmt.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(argument) for argument in arguments])
+        return exit_.value.code, *capfd.readouterr()
+
+    return run

@@ -1,0 +1,102 @@
+"""Sample text, all of it model-written, and helpers that several test files share."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+HINDI = [
+    "किताब मेज़ पर रखी है।",
+    "लड़की स्कूल में हिंदी पढ़ती है।",
+    "हम कल बाज़ार जाएँगे और सब्ज़ियाँ ख़रीदेंगे।",
+    "उसने मुझे एक लंबी चिट्ठी लिखी थी।",
+    "बच्चे नदी के किनारे खेल रहे हैं।",
+    "क्या तुमने खाना खा लिया है?",
+    "राष्ट्रपति ने स्वतंत्रता दिवस पर भाषण दिया।",
+    "दुःख में भी आशा नहीं छोड़नी चाहिए।",
+]
+MAGAHI = [
+    "किताब मेज पर रखल हइ।",
+    "लइकी इस्कूल में हिंदी पढ़ऽ हइ।",
+    "हमनी कल बजार जइबइ आउ तरकारी किनबइ।",
+    "ऊ हमरा एगो लमहर चिट्ठी लिखलके हल।",
+    "बुतरू नदी के किनारे खेल रहले हे।",
+    "का तूँ खाना खा लेलऽ हे?",
+    "राष्ट्रपति स्वतंत्रता दिवस पर भासन देलखिन।",
+    "दुख में भी आसा नञ् छोड़े के चाही।",
+]
+
+RECIPE = """\
+data: ${recipe_dir}
+corpora:
+  pairs: {path: "${data}/train", languages: [spa_Latn, eng_Latn]}
+  valid: {path: "${data}/valid", languages: [spa_Latn, eng_Latn]}
+  galician: {path: "${data}/untranslated", languages: [glg_Latn]}
+lexicons:
+  pool: {candidate_pool: {high: pairs, low: [galician]}}
+systems:
+  vanilla:
+    init: {preset: tiny, vocab_size: 300, max_length: 32}
+    direction: [spa_Latn, eng_Latn]
+    train: [{corpus: pairs}]
+    valid: valid
+    training: {max_steps: 4, batch_tokens: 100, warmup_steps: 2, eval_steps: 2}
+    decoding: {num_beams: 1}
+  noised:
+    like: vanilla
+    train: [{corpus: pairs, augment: [{select_noise: {pool: pool}}]}]
+tests:
+  glg: {path: "${data}/test", direction: [glg_Latn, eng_Latn]}
+"""
+
+
+def sample(name):
+    return (ROOT / "recipes/demo" / name).read_text("utf-8").splitlines()
+
+
+def write_lines(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return path
+
+
+def write_recipe(folder):
+    for split, size in {"train": 80, "valid": 4, "test": 4, "untranslated": 60}.items():
+        for file in (ROOT / "recipes/demo").glob(f"{split}.*"):
+            write_lines(folder / file.name, sample(file.name)[:size])
+    (folder / "recipe.yaml").write_text(RECIPE)
+    return folder / "recipe.yaml"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def read_json(path):
+    return json.loads(path.read_bytes())
+
+
+def sets(*overrides):
+    return [word for override in overrides for word in ("--set", override)]
+
+
+def python(*arguments, **options):
+    """Run Python in a new process, and return its output."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, timeout=280, check=False, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def two_processes():
+    """The arguments for Python that launch a script on two CPU processes."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    return (
+        "-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1 "
+        f"--main_process_ip 127.0.0.1 --main_process_port {port}"
+    ).split()
