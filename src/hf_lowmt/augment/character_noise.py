@@ -1,0 +1,84 @@
+"""Character noise: which edits are allowed at a character, and how likely each is."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cache, cached_property
+from numbers import Real
+
+from hf_lowmt.augment.character_edits import Menu, MenuAt, edit_batch, edit_text
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.errors import InputError
+from hf_lowmt.text.characters import Kind, kind_of, may_follow
+
+Rate = float | Sequence[float]
+DEFAULT_RATE = (0.05, 0.10)
+
+# Below this many rows, NumPy's fixed cost outweighs its speed.
+_SMALLEST_VECTORISED_BATCH = 48
+
+
+class CharacterNoise(Transform):
+    """Inserts after, deletes or replaces a share of each sentence's letters and marks.
+
+    The three operations are equally likely among those allowed at a place. None may leave a mark
+    without its base or remove a whole word. Subclasses say which characters to bring in.
+    """
+
+    def __init__(self, *, column: str, rate: Rate, output_column: str | None, seed: int) -> None:
+        super().__init__(column=column, output_column=output_column, seed=seed)
+        self.rate = rate_range(rate)
+
+    @abstractmethod
+    def insertions(self, character: str) -> dict[str, float]:
+        """What may be inserted after `character`, with weights, the heaviest first."""
+
+    @abstractmethod
+    def substitutions(self, character: str) -> dict[str, float]:
+        """What may replace `character`, with weights, the heaviest first."""
+
+    def shortlist(self, candidates: dict[str, float]) -> dict[str, float]:
+        """The weights to sample by, given the candidates that fit at a place."""
+        return candidates
+
+    def rewrite(self, texts: Sequence[str]) -> list[str]:
+        if len(texts) < _SMALLEST_VECTORISED_BATCH:
+            return [edit_text(text, self.key_of(text), self.rate, self._menu_at) for text in texts]
+        return edit_batch(texts, list(map(self.key_of, texts)), self.rate, self._menu_at)
+
+    @cached_property
+    def _menu_at(self) -> MenuAt:
+        return cache(self._build_menu)
+
+    def _build_menu(self, before: int, character: str, after: int) -> Menu:
+        def fitting(candidates: dict[str, float], left: int) -> dict[str, float]:
+            allowed = {
+                new: weight
+                for new, weight in candidates.items()
+                if may_follow(left, kind_of(new)) and may_follow(kind_of(new), after)
+            }
+            return self.shortlist(allowed) if allowed else {}
+
+        inserted = fitting(self.insertions(character), kind_of(character))
+        others = {new: n for new, n in self.substitutions(character).items() if new != character}
+        operations = [
+            {character + new: weight for new, weight in inserted.items()},
+            fitting(others, before),
+        ]
+        is_whole_word = before == after == Kind.FIXED
+        if may_follow(before, after) and not is_whole_word:
+            operations.append({"": 1.0})
+        return Menu.of([outcomes for outcomes in operations if outcomes] or [{character: 1.0}])
+
+
+def rate_range(rate: Rate) -> tuple[float, float]:
+    bounds = list(rate) if isinstance(rate, Sequence) else [rate, rate]
+    if not (
+        len(bounds) == 2
+        and all(isinstance(bound, Real) for bound in bounds)
+        and 0 <= bounds[0] <= bounds[1] <= 1
+    ):
+        raise InputError(
+            f"rate is {rate!r}; accepted: a share between 0 and 1, or a lowest and a highest "
+            f"share such as {DEFAULT_RATE}"
+        )
+    return float(bounds[0]), float(bounds[1])

@@ -1,0 +1,1 @@
+"""What is learned from text about how two languages differ."""

@@ -1,0 +1,172 @@
+"""SelectNoise's candidate pool: the edits that lead from a big language to its small neighbours."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
+from os import PathLike
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, ValidationError
+from rapidfuzz.distance import Levenshtein
+
+from hf_lowmt.errors import InputError, require_lines
+from hf_lowmt.lexicon.merges import differing_parts, learn_merges
+from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.text.characters import is_editable
+from hf_lowmt.text.words import fold
+
+DEFAULT_MERGES = 2_000
+_FORMAT, _FORMAT_VERSION = "candidate_pool", 1
+_RULES_SHOWN, _CANDIDATES_SHOWN = 15, 4
+
+
+class Edits(BaseModel):
+    """How often one character was inserted, deleted, and replaced by each other character."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    inserted: NonNegativeInt = Field(0, alias="I")
+    deleted: NonNegativeInt = Field(0, alias="D")
+    substitutes: dict[str, NonNegativeInt] = Field(default_factory=dict, alias="S")
+
+
+class CandidatePool(Mapping[str, dict[str, Any]]):
+    """Maps each lower-case letter or mark to the paper's `{"I": n, "D": n, "S": {char: n}}`."""
+
+    def __init__(self, characters: Mapping[str, Mapping[str, Any]]) -> None:
+        try:
+            edits = TypeAdapter(dict[str, Edits]).validate_python(characters)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f"{'.'.join(map(str, ('characters', *fault['loc'])))}: {fault['msg']}; accepted "
+                'for each character: {"I": count, "D": count, "S": {character: count}}'
+            ) from None
+        for character, entry in edits.items():
+            for named in (character, *entry.substitutes):
+                if not is_editable(named) or named != named.lower():
+                    raise InputError(
+                        f"characters.{character}: {named!r} is not one lower-case letter or mark"
+                    )
+            entry.substitutes = ranked(entry.substitutes)
+        if not any(entry.inserted or entry.substitutes for entry in edits.values()):
+            raise InputError(
+                "the candidate pool is empty: it needs text in two related languages that are "
+                "written in the same script, best a thousand sentences or more of each"
+            )
+        self._edits = dict(sorted(edits.items()))
+
+    @classmethod
+    def from_monolingual(
+        cls,
+        high: Iterable[str],
+        low: Iterable[str] | Mapping[str, Iterable[str]],
+        *,
+        merges: int = DEFAULT_MERGES,
+    ) -> Self:
+        """Learn from untranslated text. For several small languages, map their names to lines."""
+        if merges < 1:
+            raise InputError(f"merges is {merges}; accepted: 1 or more")
+        neighbours = list(low.values()) if isinstance(low, Mapping) else [low]
+        require_lines("high", high)
+        for lines in neighbours:
+            require_lines("low", lines)
+        high_merges = learn_merges(high, merges)
+        return cls._from_pairs(
+            pair
+            for lines in neighbours
+            for pair in differing_parts(high_merges, learn_merges(lines, merges))
+        )
+
+    @classmethod
+    def from_parallel(cls, high: Iterable[str], low: Iterable[str]) -> Self:
+        """Learn from sentences and their translations: the paper's supervised pool."""
+        require_lines("high", high)
+        require_lines("low", low)
+        return cls._from_pairs(_folded_pairs(high, low))
+
+    @classmethod
+    def _from_pairs(cls, pairs: Iterable[tuple[str, str]]) -> Self:
+        counts: dict[str, dict[str, Any]] = defaultdict(lambda: {"I": 0, "D": 0, "S": Counter()})
+        for high, low in pairs:
+            for edit in Levenshtein.editops(high, low):
+                if edit.tag == "insert":
+                    counts[low[edit.dest_pos]]["I"] += 1
+                elif edit.tag == "delete":
+                    counts[high[edit.src_pos]]["D"] += 1
+                elif is_editable(low[edit.dest_pos]):
+                    counts[high[edit.src_pos]]["S"][low[edit.dest_pos]] += 1
+        return cls({character: counts[character] for character in filter(is_editable, counts)})
+
+    def substitutions(self, character: str) -> dict[str, int]:
+        """What replaces `character`, most frequent first."""
+        return dict(self._edits[character].substitutes) if character in self._edits else {}
+
+    def insertions(self) -> dict[str, int]:
+        """What the small languages add, most frequent first."""
+        return ranked({character: edits.inserted for character, edits in self._edits.items()})
+
+    def save(self, path: str | PathLike[str]) -> None:
+        save_lexicon(path, _FORMAT, _FORMAT_VERSION, {"characters": dict(self)})
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Load a saved file, or `candidate_pool.json` from a folder or a Hub repository."""
+        document = load_lexicon(path, _FORMAT, _FORMAT_VERSION)
+        try:
+            return cls(document.get("characters", {}))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def __getitem__(self, character: str) -> dict[str, Any]:
+        return self._edits[character].model_dump(by_alias=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._edits)
+
+    def __len__(self) -> int:
+        return len(self._edits)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, dict[str, Any]]]]:
+        # Plain counts in a fixed order, so that equal pools share a `map` cache.
+        return type(self), (dict(self),)
+
+    def __repr__(self) -> str:
+        replaced = ranked({old: sum(self.substitutions(old).values()) for old in self})
+        deleted = ranked({old: edits.deleted for old, edits in self._edits.items()})
+        lines = [f"CandidatePool of {len(self)} characters; the most frequent edits:"]
+        lines += [
+            f"  {_shown(old)} -> {_shares(self.substitutions(old))}"
+            for old in list(replaced)[:_RULES_SHOWN]
+        ]
+        lines += [f"  inserted: {_shares(self.insertions())}", f"  deleted:  {_shares(deleted)}"]
+        return "\n".join(lines)
+
+
+def ranked(counts: Mapping[str, int]) -> dict[str, int]:
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return {character: count for character, count in ordered if count}
+
+
+def _folded_pairs(high: Iterable[str], low: Iterable[str]) -> Iterator[tuple[str, str]]:
+    high_lines = low_lines = 0
+    for big, small in zip_longest(high, low):
+        high_lines += big is not None
+        low_lines += small is not None
+        if big and small:
+            yield fold(big), fold(small)
+    if high_lines != low_lines:
+        raise InputError(
+            f"high has {high_lines} lines and low has {low_lines}; parallel text needs equal "
+            "numbers (for untranslated text, use from_monolingual)"
+        )
+
+
+def _shares(counts: dict[str, int]) -> str:
+    total = sum(counts.values())
+    leaders = list(counts.items())[:_CANDIDATES_SHOWN]
+    return ", ".join(f"{_shown(new)} {count / total:.0%}" for new, count in leaders) or "none"
+
+
+def _shown(character: str) -> str:
+    return character if character.isalpha() else f"\N{DOTTED CIRCLE}{character}"

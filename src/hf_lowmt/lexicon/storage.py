@@ -1,0 +1,54 @@
+"""Lexicons on disk and on the Hub: versioned JSON that a speaker can read and edit."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.files import write_json
+
+
+def save_lexicon(path: str | PathLike[str], kind: str, version: int, body: dict[str, Any]) -> None:
+    write_json(_file_in(Path(path), kind), {"format": kind, "version": version, **body})
+
+
+def load_lexicon(location: str | PathLike[str], kind: str, version: int) -> dict[str, Any]:
+    """Read a file, or `KIND.json` in a folder or in a Hub repository."""
+    try:
+        document = json.loads(_locate(location, kind).read_bytes(), object_pairs_hook=_each_once)
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{location}: no {kind} can be read from it: {error}") from error
+    if not isinstance(document, dict) or document.pop("format", None) != kind:
+        raise InputError(f'{location}: not a {kind}; expected JSON with "format": "{kind}"')
+    if (found := document.pop("version", None)) != version:
+        raise InputError(
+            f"{location}: {kind} format version {found}, but this hf-lowmt reads version "
+            f"{version}; upgrade hf-lowmt"
+        )
+    return document
+
+
+def _file_in(path: Path, kind: str) -> Path:
+    return path / f"{kind}.json" if path.is_dir() else path
+
+
+def _locate(location: str | PathLike[str], kind: str) -> Path:
+    path = Path(location)
+    if isinstance(location, str) and not path.exists():
+        owner, _, name = location.partition("/")
+        if owner[:1].isalnum() and name and "/" not in name and path.suffix != ".json":
+            return Path(hf_hub_download(location, f"{kind}.json"))
+    return _file_in(path, kind)
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON keeps the last of two equal keys, which would lose an edit without a word."""
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in entries:
+            raise ValueError(f"the key {key!r} is given twice")
+        entries[key] = value
+    return entries

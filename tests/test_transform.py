@@ -1,0 +1,183 @@
+"""The contract between transforms and `datasets.map`."""
+
+import pickle
+import random
+
+import numpy as np
+import pytest
+from datasets import Dataset, DatasetDict, Features, IterableDataset, Translation
+
+from hf_lowmt import CandidatePool, InputError, RandomNoise, SelectNoise
+
+from support import python, sample
+
+SPANISH, ENGLISH = sample("train.spa_Latn")[:120], sample("train.eng_Latn")[:120]
+
+
+@pytest.fixture(params=["select", "random"])
+def make_noise(request, pool):
+    if request.param == "random":
+        return lambda column="es", **settings: RandomNoise("abcñ", column=column, **settings)
+    return lambda column="es", **settings: SelectNoise(pool, column=column, **settings)
+
+
+@pytest.fixture
+def expected(make_noise):
+    noised = [make_noise()({"es": line})["es"] for line in SPANISH]
+    assert sum(map(str.__ne__, noised, SPANISH)) > 100
+    return noised
+
+
+def flat():
+    return Dataset.from_dict({"es": SPANISH, "en": ENGLISH})
+
+
+def nested():
+    features = Features(translation=Translation(["en", "es"]))
+    return Dataset.from_dict({"translation": list(flat())}, features)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {},
+        {"batched": True},
+        {"batched": True, "batch_size": 7},
+        {"num_proc": 2},
+        {"batched": True, "num_proc": 2},
+        {"batched": True, "with_indices": True},
+    ],
+    ids=str,
+)
+def test_every_way_to_map_gives_the_same_rows(make_noise, expected, flags):
+    assert flat().map(make_noise(), **flags).to_dict() == {"es": expected, "en": ENGLISH}
+    mapped = nested().map(make_noise("translation.es"), **flags)
+    assert mapped.features == nested().features
+    assert mapped.flatten().to_dict() == {"translation.es": expected, "translation.en": ENGLISH}
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_streams_give_the_same_rows(make_noise, expected, batched):
+    stream = flat().to_iterable_dataset(num_shards=3).map(make_noise(), batched=batched)
+    assert [row["es"] for row in stream] == expected
+    stream = nested().to_iterable_dataset().map(make_noise("translation.es"), batched=batched)
+    assert [row["translation"]["es"] for row in stream] == expected
+
+
+@pytest.mark.parametrize("batched", [False, True])
+@pytest.mark.parametrize("form", ["numpy", "pandas", "arrow"])
+def test_formats_give_the_same_rows(make_noise, expected, form, batched):
+    mapped = flat().with_format(form).map(make_noise(), batched=batched)
+    assert mapped.to_dict() == {"es": expected, "en": ENGLISH}
+    mapped = nested().with_format(form).map(make_noise("translation.es"), batched=batched)
+    assert mapped.flatten().to_dict()["translation.es"] == expected
+
+
+def test_order_split_and_column_name_do_not_matter(make_noise, expected):
+    splits = DatasetDict(train=flat(), test=flat().select(range(119, -1, -1))).map(make_noise())
+    assert splits["train"]["es"][:] == splits["test"]["es"][::-1] == expected
+    assert nested().flatten().map(make_noise("translation.es"))["translation.es"][:] == expected
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_output_column_keeps_the_original(make_noise, expected, batched):
+    mapped = flat().map(make_noise(output_column="gl"), batched=batched)
+    assert mapped.to_dict() == {"es": SPANISH, "en": ENGLISH, "gl": expected}
+    for output in ("gl", "translation.gl"):
+        mapped = nested().map(make_noise("translation.es", output_column=output), batched=batched)
+        columns = mapped.flatten().to_dict()
+        assert (columns["translation.es"], columns[output]) == (SPANISH, expected)
+
+
+@pytest.mark.parametrize("form", [None, "pandas", "arrow"])
+def test_missing_and_empty_cells_pass_through(make_noise, form):
+    cells = [None, "", "  "] * 30
+    corpus = Dataset.from_dict({"es": cells}).with_format(form)
+    assert corpus.map(make_noise(rate=1), batched=True).to_dict()["es"] == cells
+    assert make_noise()({"es": None}) == {"es": None}
+    assert make_noise()({"es": []}) == {"es": []}
+
+
+def test_source_noise_cannot_touch_the_target_or_a_tab(make_noise):
+    [row] = Dataset.from_dict({"es": ["red hen\tkuku"], "en": ["a\tb"]}).map(make_noise(rate=1))
+    assert row["en"] == "a\tb"
+    assert [len(part.split(" ")) for part in row["es"].split("\t")] == [2, 1]
+
+
+def test_seed_and_epoch_each_change_the_noise(make_noise, expected):
+    noise, rows = make_noise(), {"es": SPANISH}
+    versions = [noise, noise.for_epoch(1), noise.for_epoch(2), make_noise(seed=1)]
+    assert len({tuple(version(rows)["es"]) for version in versions}) == 4
+    assert noise.for_epoch(3).for_epoch(0)(rows)["es"] == noise(rows)["es"] == expected
+
+
+def test_two_kinds_of_noise_hit_different_places():
+    select = SelectNoise(CandidatePool({"z": {"I": 1}, "a": {"S": {"z": 1}}}), column="es")
+    row = {"es": "a" * 500}
+    assert select(row) != RandomNoise("z", column="es")(row)
+
+
+def test_global_generators_are_neither_read_nor_moved(make_noise):
+    outputs = []
+    for seed in (1, 2):
+        random.seed(seed)
+        np.random.seed(seed)
+        before = pickle.dumps((random.getstate(), np.random.get_state()))
+        outputs.append(make_noise(rate=0.3)({"es": ["the river is wide"] * 100}))
+        assert pickle.dumps((random.getstate(), np.random.get_state())) == before
+    assert outputs[0] == outputs[1]
+
+
+def test_a_new_process_gives_the_same_text_and_loads_no_torch():
+    output = python(
+        "-c",
+        "import sys; from hf_lowmt import SelectNoise, RandomNoise, CandidatePool, read_corpus;"
+        "print(RandomNoise('xyz', column='a', rate=0.3)({'a': 'the river is wide'})['a']);"
+        "print({'torch', 'transformers'} & set(sys.modules))",
+    )
+    here = RandomNoise("xyz", column="a", rate=0.3)({"a": "the river is wide"})["a"]
+    assert output.splitlines() == [here, "set()"]
+
+
+def test_the_map_cache_tells_settings_rules_seed_and_version_apart(pool, tmp_path, monkeypatch):
+    flat().save_to_disk(tmp_path)
+    corpus = Dataset.load_from_disk(tmp_path)
+
+    def cache_file(noise):
+        return corpus.map(noise, batched=True).cache_files[0]["filename"]
+
+    noise = SelectNoise(pool, column="es")
+    first = cache_file(noise)
+    assert cache_file(noise) == cache_file(SelectNoise(pool, column="es")) == first
+    others = [
+        cache_file(SelectNoise(pool, column="es", rate=0.2)),
+        cache_file(SelectNoise(pool, column="es", seed=1)),
+        cache_file(SelectNoise(CandidatePool({**pool, "a": {"S": {"y": 1}}}), column="es")),
+        cache_file(noise.for_epoch(1)),
+    ]
+    monkeypatch.setattr(SelectNoise, "version", SelectNoise.version + 1)
+    assert len({first, *others, cache_file(noise)}) == 6
+
+
+def test_a_stream_is_read_only_as_far_as_needed(make_noise):
+    def rows():
+        yield from [{"es": "hola mundo"}] * 100
+        raise AssertionError("read too far")
+
+    stream = IterableDataset.from_generator(rows).map(make_noise(), batched=True, batch_size=50)
+    assert len(list(stream.take(50))) == 50
+
+
+@pytest.mark.parametrize(
+    ("corpus", "column", "message"),
+    [
+        (flat, "spa", "unknown column 'spa'; accepted: es, en"),
+        (flat, "es.text", "holds no fields"),
+        (nested, "translation", "accepted: translation.en, translation.es"),
+        (nested, "translation.spa", "accepted: en, es"),
+        (lambda: Dataset.from_dict({"n": [1]}), "n", "holds int, not text"),
+    ],
+)
+def test_a_wrong_column_lists_the_right_ones(make_noise, corpus, column, message):
+    with pytest.raises(InputError, match=message):
+        corpus().map(make_noise(column))
