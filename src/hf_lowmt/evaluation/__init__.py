@@ -1,0 +1,1 @@
+"""Scores: strings in, numbers out."""

@@ -1,0 +1,29 @@
+"""The card in each model folder, from the template in `hub_cards/`."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from huggingface_hub import ModelCard, ModelCardData
+
+from hf_lowmt.text.languages import short_code
+
+
+def write_model_card(
+    folder: Path, direction: tuple[str, str], preset: str, augmentations: list[str], steps: int
+) -> None:
+    source, target = direction
+    metadata = ModelCardData(
+        language=[short_code(source), short_code(target)],
+        library_name="transformers",
+        pipeline_tag="translation",
+        tags=["hf-lowmt"],
+    )
+    ModelCard.from_template(
+        metadata,
+        template_str=files("hf_lowmt.card_templates").joinpath("model.md").read_text("utf-8"),
+        source=source,
+        target=target,
+        preset=preset,
+        augmentations=augmentations,
+        steps=steps,
+    ).save(folder / "README.md")

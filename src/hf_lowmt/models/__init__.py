@@ -1,0 +1,1 @@
+"""Model presets, their vocabularies and their saved folders."""

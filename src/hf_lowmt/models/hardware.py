@@ -1,0 +1,18 @@
+"""What this machine can do."""
+
+import torch
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def best_precision(device: torch.device) -> str:
+    """`bf16`, `fp16` or `fp32`. Emulated bf16 is many times slower than fp32, so it is avoided."""
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    if device.type == "cpu":
+        abilities = torch.cpu.get_capabilities()
+        if abilities.get("avx512_bf16") or abilities.get("amx_bf16"):
+            return "bf16"
+    return "fp32"

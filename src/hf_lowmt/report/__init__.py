@@ -1,0 +1,1 @@
+"""Presenting finished runs."""

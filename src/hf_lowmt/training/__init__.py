@@ -1,0 +1,1 @@
+"""Mixtures, token-budget batches and the Trainer."""

@@ -1,0 +1,70 @@
+"""`Seq2SeqTrainingArguments`, with three more settings and defaults that suit translation."""
+
+from dataclasses import dataclass
+
+import torch
+from transformers import Seq2SeqTrainingArguments
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.models.hardware import best_device, best_precision
+
+
+@dataclass
+class TranslationArguments(Seq2SeqTrainingArguments):
+    batch_tokens: int = 4_096
+    """Target tokens of one optimizer step, over all processes and accumulation steps."""
+    patience: int = 10
+    """Stop after this many validations without a new best score; 0 never stops early."""
+    average_best: int = 3
+    """Average up to this many of the best checkpoints, where that validates no worse."""
+
+    # Inherited, with other defaults. A precision left at None is chosen by the hardware.
+    adam_beta2: float = 0.98
+    label_smoothing_factor: float = 0.1
+    eval_steps: float | None = 500
+    logging_steps: float = 50
+    seed: int = 1
+    ddp_find_unused_parameters: bool | None = False
+    # M2M100's position table is a buffer that grows with a long input, in one process only.
+    ddp_broadcast_buffers: bool | None = False
+    bf16: bool | None = None  # type: ignore[assignment]
+    fp16: bool | None = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        self._check_ranges()
+        device = torch.device("cpu") if self.use_cpu else best_device()
+        # Without use_cpu, several processes on a CPU each train alone, and nothing says so.
+        self.use_cpu = device.type == "cpu"
+        precision = best_precision(device) if self.bf16 is None and self.fp16 is None else None
+        self.bf16 = self.bf16 or precision == "bf16"
+        self.fp16 = self.fp16 or precision == "fp16"
+        self.dataloader_pin_memory &= device.type == "cuda"
+        super().__post_init__()  # type: ignore[no-untyped-call]
+
+    @property
+    def n_gpu(self) -> int:
+        # More GPUs take more processes; DataParallel would not keep to the token budget.
+        return min(int(super().n_gpu), 1)
+
+    @property
+    def precision(self) -> str:
+        return "bf16" if self.bf16 else "fp16" if self.fp16 else "fp32"
+
+    def _check_ranges(self) -> None:
+        positive = [
+            "average_best",
+            "batch_tokens",
+            "eval_steps",
+            "gradient_accumulation_steps",
+            "learning_rate",
+            "logging_steps",
+            "save_steps",
+            "num_train_epochs" if self.max_steps == -1 else "max_steps",
+        ]
+        for name in positive:
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} is {value}; accepted: a number above 0")
+        shares = ["adam_beta1", "adam_beta2", "label_smoothing_factor"]
+        for name, limit in {**dict.fromkeys(shares, 1), "seed": 2**32}.items():
+            if not 0 <= (value := getattr(self, name)) < limit:
+                raise InputError(f"{name} is {value}; accepted: from 0 and below {limit}")

@@ -1,0 +1,153 @@
+"""Token-budget batches, the same however many processes and accumulation steps share them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from datasets import Dataset
+from numpy.typing import NDArray
+from transformers import PreTrainedTokenizerBase
+
+from hf_lowmt.corpus.rows import CHUNK_ROWS
+from hf_lowmt.training.loss import IGNORED_LABEL
+from hf_lowmt.training.mixture import Mixture
+
+Pair = tuple[list[int], list[int]]
+
+# A block of this many pairs for each token of the budget makes some hundred batches: enough for
+# sorting to remove most padding.
+_BLOCK_PAIRS_PER_TOKEN = 10
+_LARGEST_BLOCK = 100_000
+_SOURCE_BUDGETS = 2
+
+
+class Cursor(NamedTuple):
+    """A block of the mixture and the step that takes its first batch."""
+
+    block: int = 0
+    first_step: int = 0
+
+
+class TokenBatches:
+    """One batch for each optimizer step, a function of the mixture, the budget and the step.
+
+    With padding, a batch holds at most `budget` target tokens and twice as many source tokens.
+    Counting the target gives noised and clean systems the same sentences a step, or nearly.
+    """
+
+    def __init__(self, mixture: Mixture, tokenizer: PreTrainedTokenizerBase, budget: int) -> None:
+        self.mixture = mixture
+        self.tokenizer = tokenizer
+        self.budget = budget
+        # No larger than an epoch, or sorting would put copies of a sentence into one batch.
+        self._block_pairs = min(len(mixture), budget * _BLOCK_PAIRS_PER_TOKEN, _LARGEST_BLOCK)
+        self.seek(Cursor())
+
+    def seek(self, cursor: Cursor) -> None:
+        """Skip the blocks before `cursor`, which spares a resumed run from tokenising them."""
+        self.cursor = cursor
+        self._batches = self._batches_of(cursor.block)
+
+    def batch(self, step: int) -> list[Pair]:
+        if step < self.cursor.first_step:
+            self.seek(Cursor())
+        while step >= (next_start := self.cursor.first_step + len(self._batches)):
+            self.seek(Cursor(self.cursor.block + 1, next_start))
+        return self._batches[step - self.cursor.first_step]
+
+    def steps_per_epoch(self) -> float:
+        """An estimate from one block; exact if the mixture is no larger."""
+        return len(self._batches) * len(self.mixture) / self._block_pairs
+
+    def _batches_of(self, block: int) -> list[list[Pair]]:
+        start = block * self._block_pairs
+        sources, targets = self.mixture.pairs(start, start + self._block_pairs)
+        if not sources:
+            return []
+        source_ids, target_ids = _encode(self.tokenizer, sources, targets)
+        source_lengths = np.array([len(ids) for ids in source_ids])
+        sizes = np.maximum([len(ids) for ids in target_ids], -(-source_lengths // _SOURCE_BUDGETS))
+        generator = np.random.default_rng([self.mixture.seed, block])
+        # Sources rise and fall in turn, so a batch that spans two sizes has sources alike too.
+        zigzag = np.where(sizes % 2, source_lengths, -source_lengths)
+        order = np.lexsort((generator.random(len(sizes)), zigzag, sizes))
+        pairs = [(source_ids[row], target_ids[row]) for row in order]
+        batches = [pairs[a:b] for a, b in pairwise(_even_cuts(sizes[order].tolist(), self.budget))]
+        return [batches[number] for number in generator.permutation(len(batches))]
+
+
+@dataclass
+class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
+    """One process's part of each batch, cut once more for gradient accumulation."""
+
+    batches: TokenBatches
+    steps: int
+    accumulation: int
+    rank: int
+    world_size: int
+    decoder_start: int
+
+    def __len__(self) -> int:
+        return self.steps * self.accumulation
+
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+        step, part = divmod(index, self.accumulation)
+        batch = self.batches.batch(step)
+        pairs = batch[part * self.world_size + self.rank :: self.accumulation * self.world_size]
+        # A process with no pair must still join the backward pass, with nothing to learn from.
+        sources, targets = zip(*(pairs or batch[:1]), strict=True)
+        pad = self.batches.tokenizer.pad_token_id
+        input_ids, labels = _padded(sources, pad), _padded(targets, IGNORED_LABEL)
+        return {
+            "input_ids": input_ids,
+            "attention_mask": input_ids.ne(pad).long(),
+            "decoder_input_ids": _padded([[self.decoder_start, *ids[:-1]] for ids in targets], pad),
+            "labels": labels if pairs else labels.fill_(IGNORED_LABEL),
+            "cursor": torch.tensor(self.batches.cursor),
+        }
+
+
+def too_long_rows(
+    corpus: Dataset, direction: tuple[str, str], tokenizer: PreTrainedTokenizerBase
+) -> NDArray[np.int64]:
+    source, target = direction
+    lengths = (
+        max(map(len, pair))
+        for chunk in corpus.iter(CHUNK_ROWS)
+        for pair in zip(*_encode(tokenizer, chunk[source], chunk[target]), strict=True)
+    )
+    return np.flatnonzero(np.fromiter(lengths, np.int32) > tokenizer.model_max_length)
+
+
+def _encode(
+    tokenizer: PreTrainedTokenizerBase, sources: list[str], targets: list[str]
+) -> tuple[list[list[int]], list[list[int]]]:
+    encoded = tokenizer(sources, text_target=targets, return_attention_mask=False, verbose=False)
+    return encoded["input_ids"], encoded["labels"]
+
+
+def _even_cuts(sizes: list[int], budget: int) -> list[int]:
+    """As few batches as the budget allows, without a tiny last one, whose gradient is noise."""
+    fewest = len(_cuts(sizes, budget))
+    lowest = bisect_left(range(budget), True, key=lambda less: len(_cuts(sizes, less)) <= fewest)
+    return _cuts(sizes, lowest)
+
+
+def _cuts(sizes: list[int], budget: int) -> list[int]:
+    """Where batches start among ascending sizes. A pair above the budget goes alone."""
+    cuts = [0]
+    while (start := cuts[-1]) < len(sizes):
+        fitting = bisect_right(
+            range(len(sizes) - start), budget, key=lambda n: (n + 1) * sizes[start + n]
+        )
+        cuts.append(start + max(fitting, 1))
+    return cuts
+
+
+def _padded(rows: Sequence[list[int]], filler: int) -> torch.Tensor:
+    width = max(map(len, rows))
+    return torch.from_numpy(np.array([row + [filler] * (width - len(row)) for row in rows]))

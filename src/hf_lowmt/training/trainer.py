@@ -1,0 +1,162 @@
+"""The one Trainer subclass."""
+
+import logging
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate.utils import broadcast_object_list
+from torch.utils.data import DataLoader
+from transformers import (
+    IntervalStrategy,
+    PreTrainedModel,
+    PrinterCallback,
+    ProgressCallback,
+    Seq2SeqTrainer,
+    TrainerCallback,
+)
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.training import checkpoints
+from hf_lowmt.training.arguments import TranslationArguments
+from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
+from hf_lowmt.training.loss import token_loss
+from hf_lowmt.training.progress import ProgressBar
+
+logger = logging.getLogger(__name__)
+
+Scorer = Callable[[PreTrainedModel], float]
+"""A model's validation score; higher is better."""
+
+
+class TranslationTrainer(Seq2SeqTrainer):
+    """Trains on token-budget batches, resumes exactly, and ends with the best weights."""
+
+    args: TranslationArguments
+    model: PreTrainedModel
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        args: TranslationArguments,
+        batches: TokenBatches,
+        scorer: Scorer | None = None,
+    ) -> None:
+        if args.max_steps < 0:
+            args.max_steps = math.ceil(args.num_train_epochs * batches.steps_per_epoch())
+        if args.use_cpu:
+            # On a CPU the fused kernel's backward pass in bf16 takes a third of the step.
+            model.set_attn_implementation("eager")
+        loss = partial(token_loss, smoothing=args.label_smoothing_factor)
+        super().__init__(model=model, args=args, compute_loss_func=loss)
+        args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
+        self.batches = batches
+        self.scorer = scorer
+        self.scores: dict[int, float] = {}
+        self._cursor = torch.tensor(Cursor())
+        self._output = Path(str(args.output_dir))
+        self.remove_callback(PrinterCallback)
+        self.remove_callback(ProgressCallback)
+        self.add_callback(ProgressBar())
+        self.add_callback(_AfterSaving(self._seal_checkpoint))
+
+    def fit(self) -> checkpoints.Checkpoint:
+        """Train from the last whole checkpoint in `output_dir`, and return the final one."""
+        last = checkpoints.latest_checkpoint(self._output)
+        self.accelerator.wait_for_everyone()
+        if last:
+            logger.info("%s: resuming from step %d", self.args.run_name, last.step)
+            self.scores = dict(last.scores)
+            self.batches.seek(last.cursor)
+        if not (last and (last.step >= self.args.max_steps or self._is_out_of_patience())):
+            self.train(resume_from_checkpoint=str(last.folder) if last else None)
+        final = checkpoints.latest_checkpoint(self._output)
+        assert final is not None
+        return final
+
+    def load_best(self, final: checkpoints.Checkpoint) -> tuple[list[int], float | None]:
+        """Load the best checkpoint or average of the best few; return its steps and its score."""
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
+        best = checkpoints.best_steps(self.scores, self.args.average_best) or [final.step]
+        chosen, top_score = best[:1], self.scores.get(best[0])
+        for count in range(2, len(best) + 1):
+            assert self.scorer is not None
+            assert top_score is not None
+            self._load_average(best[:count])
+            if (score := self.scorer(self.model)) >= top_score:
+                chosen, top_score = best[:count], score
+        self._load_average(chosen)
+        return sorted(chosen), top_score
+
+    def get_train_dataloader(self) -> DataLoader[dict[str, torch.Tensor]]:
+        args = self.args
+        parts = MicroBatches(
+            self.batches,
+            steps=args.max_steps,
+            accumulation=args.gradient_accumulation_steps,
+            rank=args.process_index,
+            world_size=args.world_size,
+            decoder_start=self.model.config.decoder_start_token_id,
+        )
+        return DataLoader(
+            parts,
+            collate_fn=_only_item,
+            num_workers=args.dataloader_num_workers,
+            prefetch_factor=args.dataloader_prefetch_factor,
+            pin_memory=args.dataloader_pin_memory,
+        )
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        # The cursor travels with the batch because loader workers read ahead of training.
+        self._cursor = inputs.pop("cursor")
+        return super().compute_loss(model, inputs, *args, **kwargs)
+
+    def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
+        assert self.scorer is not None
+        on_first_process = self.scorer(self.model) if self.is_world_process_zero() else None
+        [score] = broadcast_object_list([on_first_process])
+        self.scores[self.state.global_step] = score
+        self.log({"eval_score": score})
+        self.control = self.callback_handler.on_evaluate(
+            self.args, self.state, self.control, {"eval_score": score}
+        )
+        self.control.should_save = True
+        self.control.should_training_stop |= self._is_out_of_patience()
+        return {"eval_score": score}
+
+    def _is_out_of_patience(self) -> bool:
+        return 0 < self.args.patience <= checkpoints.validations_since_best(self.scores)
+
+    def _seal_checkpoint(self) -> None:
+        if not all(weight.isfinite().all() for weight in self.model.parameters()):
+            raise InputError(
+                f"{self.args.run_name}: training diverged by step {self.state.global_step}; "
+                "lower learning_rate or raise warmup_steps"
+            )
+        self.accelerator.wait_for_everyone()
+        if self.is_world_process_zero():
+            step = self.state.global_step
+            folder = checkpoints.folder_of(self._output, step)
+            checkpoints.Checkpoint(folder, step, Cursor(*self._cursor.tolist()), self.scores).seal()
+            best = checkpoints.best_steps(self.scores, self.args.average_best)
+            checkpoints.keep_only(self._output, [step, *best])
+        self.accelerator.wait_for_everyone()
+
+    def _load_average(self, steps: list[int]) -> None:
+        # Not strict: a tied weight is saved under one of its names only.
+        self.model.load_state_dict(checkpoints.average_weights(self._output, steps), strict=False)
+
+
+class _AfterSaving(TrainerCallback):
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = action
+
+    def on_save(self, *_: Any, **__: Any) -> None:
+        self._action()
+
+
+def _only_item(items: list[dict[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+    return items[0]

@@ -1,0 +1,135 @@
+import io
+import json
+import shutil
+import sys
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_lowmt import InputError, Translator
+from hf_lowmt.text.sentences import split_to_fit
+
+from support import read_json, sample
+
+SPANISH = sample("test.spa_Latn")[:12]
+
+
+@pytest.fixture(scope="module")
+def translator(trained_model):
+    return Translator(trained_model)
+
+
+@pytest.fixture
+def copied_model(trained_model, tmp_path):
+    return shutil.copytree(trained_model, tmp_path / "model")
+
+
+def change(file, **settings):
+    file.write_text(json.dumps(read_json(file) | settings))
+
+
+def test_order_is_kept_whatever_the_batch_size(translator):
+    alone = [translator.translate([line])[0] for line in SPANISH]
+    assert len(set(alone)) > 8
+    assert translator.translate(iter(SPANISH * 2), batch_size=5) == alone * 2
+
+
+def test_lines_without_letters_bypass_the_model(translator):
+    lines = ["", "  ", "*", "...!", "12.50", SPANISH[0]]
+    assert translator.translate(lines)[:-1] == ["", "", "*", "...!", "12.50"]
+    assert translator.translate([]) == []
+
+
+def test_any_source_is_accepted_but_only_the_models_target(translator):
+    assert translator.translate(SPANISH, "glg_Latn", "eng_Latn") == translator.translate(SPANISH)
+    with pytest.raises(InputError, match="accepted: eng_Latn"):
+        translator.translate(SPANISH, target="fra_Latn")
+    with pytest.raises(InputError, match="single string"):
+        translator.translate(SPANISH[0])
+
+
+def test_a_long_paragraph_keeps_its_ending(translator):
+    [paragraph] = translator.translate([" ".join(SPANISH)])
+    assert len(translator.tokenizer.tokenize(paragraph)) > 20
+    assert paragraph != translator.translate([" ".join([*SPANISH[:-1], SPANISH[0]])])[0]
+
+
+@given(text=st.text("ab कि.,!。", max_size=80), limit=st.integers(4, 20))
+def test_splitting_loses_no_text_and_keeps_marks_with_their_letters(text, limit):
+    text = text.replace("ि", "कि").strip()
+    pieces = split_to_fit(text, lambda piece: len(piece) <= limit)
+    assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
+    assert all(len(piece) <= limit and not piece.startswith("ि") for piece in pieces)
+
+
+def test_sentence_ends_are_the_first_places_to_split():
+    pieces = split_to_fit("Sí. Uno, dos y tres। Fin", lambda piece: len(piece) <= 16)
+    assert pieces == ["Sí.", "Uno, dos y tres।", "Fin"]
+
+
+def test_outputs_that_reach_the_limit_are_reported(translator, copied_model, caplog):
+    assert not any(it.reached_limit for it in translator.translate_in_detail(SPANISH))
+    change(copied_model / "generation_config.json", min_length=48)
+    Translator(copied_model).translate(SPANISH[:2], num_beams=1)
+    assert "2 of 2 translations reached the limit of 48 tokens" in caplog.text
+
+
+def test_a_model_loads_from_the_hub(translator, trained_model, hub):
+    hub.publish("models", "someone/model", trained_model)
+    assert Translator("someone/model").translate(SPANISH) == translator.translate(SPANISH)
+
+
+def test_pickled_weights_are_refused(translator, copied_model):
+    (copied_model / "model.safetensors").unlink()
+    torch.save(translator.model.state_dict(), copied_model / "pytorch_model.bin")
+    with pytest.raises(InputError, match="safetensors"):
+        Translator(copied_model)
+
+
+def test_a_models_own_code_is_not_run(copied_model, tmp_path):
+    (copied_model / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    change(copied_model / "config.json", model_type="custom", auto_map={"AutoConfig": "custom.C"})
+    with pytest.raises(InputError, match="custom code"):
+        Translator(copied_model)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_that_needs_tags_is_refused(translator, copied_model):
+    change(copied_model / "config.json", hf_lowmt=None)
+    foreign = Translator(copied_model)
+    assert foreign.translate(SPANISH) == translator.translate(SPANISH)
+    foreign.tokenizer.add_tokens([">>fra<<"])
+    foreign.tokenizer.save_pretrained(copied_model)
+    with pytest.raises(InputError, match="needs language tags"):
+        Translator(copied_model)
+
+
+def test_a_newer_model_format_asks_for_an_upgrade(copied_model):
+    change(copied_model / "config.json", hf_lowmt={"version": 2})
+    with pytest.raises(InputError, match="upgrade"):
+        Translator(copied_model)
+
+
+def feed(monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+
+
+def test_the_command_writes_one_line_for_each_line(translator, trained_model, cli, monkeypatch):
+    lines = [SPANISH[0], "", f"uno\u2029dos\r{SPANISH[1]}", "¿?"]
+    feed(monkeypatch, "\r\n".join(lines).encode("utf-8-sig"))
+    status, out, _ = cli("translate", trained_model, "--source", "glg_Latn")
+    assert (status, out.split("\n")) == (0, [*translator.translate(lines), ""])
+    assert out.split("\n")[1::2] == ["", "¿?"]
+
+
+def test_the_command_names_bad_input(trained_model, cli, monkeypatch, tmp_path):
+    feed(monkeypatch, "hola\naño\n".encode("cp1252"))
+    status, out, error = cli("translate", trained_model)
+    assert (status, out) == (2, "")
+    assert "standard input, line 2" in error
+    for missing in (tmp_path, tmp_path / "absent", "someone/absent"):
+        status, _, error = cli("translate", missing)
+        assert status == 2
+        assert "RUN/systems/NAME/model" in error
