@@ -1,0 +1,1 @@
+"""Ships in the package as `hf_lowmt.demo_files`."""

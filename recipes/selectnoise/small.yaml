@@ -1,0 +1,23 @@
+# SelectNoise for one CPU core: Tatoeba Spanish-English and a tiny model. See README.md.
+version: 1
+extends:
+  recipe: paper.yaml
+  only: [corpora.romance, lexicons.pool, systems.vanilla, systems.random, systems.selectnoise]
+data: ../shared/data
+
+corpora:
+  pairs: {path: "${data}/tatoeba-spa-eng/train", languages: [spa_Latn, eng_Latn]}
+  valid: {path: "${data}/tatoeba-spa-eng/valid", languages: [spa_Latn, eng_Latn]}
+
+systems:
+  # random and selectnoise are `like: vanilla`, so they follow.
+  vanilla:
+    init: {preset: tiny}
+    training: {max_steps: 6000, num_train_epochs: null, learning_rate: 2.0e-3, eval_steps: 500}
+
+tests:
+  spa: {path: "${data}/tatoeba-spa-eng/test", direction: [spa_Latn, eng_Latn]}
+  ast: {path: "${data}/tatoeba-ast-eng/test", direction: [ast_Latn, eng_Latn]}
+  cat: {path: "${data}/tatoeba-cat-eng/test", direction: [cat_Latn, eng_Latn]}
+  glg: {path: "${data}/tatoeba-glg-eng/test", direction: [glg_Latn, eng_Latn]}
+  oci: {path: "${data}/tatoeba-oci-eng/test", direction: [oci_Latn, eng_Latn]}

@@ -1,0 +1,4 @@
+from hf_lowmt.cli import main
+
+if __name__ == "__main__":
+    main()

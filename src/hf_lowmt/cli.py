@@ -1,0 +1,115 @@
+"""The `hf-lowmt` command. Heavy imports wait inside the commands, so that `--help` is instant."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hf_lowmt.errors import FirstProcessFailedError, InputError
+
+_BAD_INPUT = 2
+_LINES_AT_A_TIME = 2_000
+
+app = typer.Typer(
+    help="Machine translation for languages with little or no parallel text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Run folder.")] = Path("runs/demo"),
+) -> None:
+    """Train and score two tiny systems on a built-in sample, offline."""
+    from hf_lowmt.recipe.demo import RECIPE, tour
+    from hf_lowmt.recipe.runner import run_recipe
+
+    _hide_library_bars()
+    if finished := run_recipe(RECIPE, out):
+        typer.echo(tour(finished))
+
+
+@app.command()
+def run(
+    recipe: Annotated[Path, typer.Argument(help="A recipe's YAML file.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Run folder. By default runs/FOLDER-NAME of the recipe."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a value of the recipe."),
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="SYSTEM", help="Train only this system.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the recipe and its files, and do nothing.")
+    ] = False,
+) -> None:
+    """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
+    from hf_lowmt.recipe.runner import describe_run, run_recipe
+
+    _hide_library_bars()
+    out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
+    if dry_run:
+        typer.echo(describe_run(recipe, out, overrides or [], only or []))
+    elif finished := run_recipe(recipe, out, overrides or [], only or []):
+        typer.echo(f"{finished.tables()}\n\nModels, translations and results.json are in {out}")
+
+
+@app.command()
+def translate(
+    model: Annotated[str, typer.Argument(help="A model folder or a Hub id.")],
+    source: Annotated[str | None, typer.Option(metavar="CODE", help="Input language.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="CODE", help="Output language.")] = None,
+    beams: Annotated[
+        int | None, typer.Option(min=1, help="Beam size. By default the model's own.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of the input; output is UTF-8.")] = "utf-8",
+) -> None:
+    """Translate standard input: one line out for each line in."""
+    from hf_lowmt.corpus.lines import read_lines
+    from hf_lowmt.decoding.translator import Translator
+
+    _hide_library_bars()
+    translator = Translator(model)
+    lines = read_lines(sys.stdin.buffer, "standard input", encoding)
+    while chunk := list(islice(lines, _LINES_AT_A_TIME)):
+        translations = translator.translate(
+            chunk, source, target, num_beams=beams, progress="translating"
+        )
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())
+        sys.stdout.buffer.flush()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    logger, handler = logging.getLogger("hf_lowmt"), logging.StreamHandler()
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.addHandler(handler)
+    try:
+        app(arguments, prog_name="hf-lowmt")
+    except InputError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(_BAD_INPUT)
+    except OSError as error:
+        sys.exit(f"error: {error}")
+    except FirstProcessFailedError:
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)
+
+
+def _hide_library_bars() -> None:
+    """transformers draws a bar for every load and save, which breaks up ours."""
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()

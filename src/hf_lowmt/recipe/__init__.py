@@ -1,0 +1,1 @@
+"""Recipes: their schema, their cached steps and the runner."""

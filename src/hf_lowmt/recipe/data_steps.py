@@ -1,0 +1,115 @@
+"""The steps from files to clean corpora and lexicons."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from datasets import Dataset
+
+from hf_lowmt.corpus.cleaning import BLANK, cleaning_rules
+from hf_lowmt.corpus.overlap import overlap_rules
+from hf_lowmt.corpus.rows import Row, RowCounts, Rules, keep_rows, rows_of, write_rows
+from hf_lowmt.recipe.loading import Plan
+from hf_lowmt.recipe.methods import Method
+from hf_lowmt.recipe.sources import Source
+from hf_lowmt.recipe.store import Notes, Step, Store
+
+logger = logging.getLogger(__name__)
+
+_CORPUS_FILE, _LEXICON_FILE = "corpus.arrow", "lexicon.json"
+
+
+class DataSteps:
+    """Each method does its step, or finds it in the store, after the steps that it needs."""
+
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self.plan = plan
+        self.recipe = plan.recipe
+        self.store = store
+        # A step is looked up once a run: that hashes its files.
+        self.read = cache(self._read)
+        self.lexicon = cache(self._lexicon)
+        self.training_text = cache(self._training_text)
+
+    def test_set(self, name: str) -> Step:
+        return self.read("tests", name)
+
+    def validation_set(self, name: str) -> Step:
+        """Uncleaned, like a test set, but without test sentences: it chooses the checkpoint."""
+        return self._filtered(name, None, [])
+
+    def corpus(self, name: str) -> Dataset:
+        return dataset_of(self.training_text(name))
+
+    def lexicon_file(self, name: str) -> Path:
+        return self.lexicon(name).output / _LEXICON_FILE
+
+    def inputs_of(self, method: Method) -> dict[str, object]:
+        """A method's settings, with the content of each entry in place of its name."""
+        steps = {"corpora": self.training_text, "lexicons": self.lexicon}
+        return {
+            "method": [method.kind, method.version],
+            "settings": method.model_dump(mode="json", exclude=set(method.refers_to)),
+            "uses": [
+                [key, steps[section](name).digest] for key, section, name in method.references()
+            ],
+        }
+
+    def _read(self, section: str, name: str) -> Step:
+        source: Source = getattr(self.recipe, section)[name]
+
+        def build(output: Path) -> Notes:
+            logger.info("%s: reading", name)
+            return _write(source.rows(content), BLANK, RowCounts(), output, source)
+
+        with self.plan.at(section, name):
+            content = self.store.once(source.content_id)
+            return self.store.step("read", [content, source.reading_settings()], build)
+
+    def _training_text(self, name: str) -> Step:
+        validation = [self.read("corpora", held) for held in self.recipe.validation_corpora()]
+        return self._filtered(name, self.recipe.corpora[name].clean.model_dump(), validation)
+
+    def _filtered(self, name: str, cleaning: Notes | None, validation: list[Step]) -> Step:
+        source, read = self.recipe.corpora[name], self.read("corpora", name)
+        held_out = [*validation, *map(self.test_set, self.recipe.tests)]
+
+        def build(output: Path) -> Notes:
+            rules = dict(overlap_rules(map(dataset_of, held_out)))
+            rules |= cleaning_rules(**cleaning) if cleaning else {}
+            counts = RowCounts.from_dict(read.notes)
+            return _write(rows_of(dataset_of(read)), rules, counts, output, source)
+
+        # The notes count as an input: they are carried into this step's own.
+        inputs = [read.digest, read.notes, cleaning, sorted(step.digest for step in held_out)]
+        with self.plan.at("corpora", name):
+            return self.store.step("clean", inputs, build)
+
+    def _lexicon(self, name: str) -> Step:
+        spec = self.recipe.lexicons[name]
+
+        def build(output: Path) -> Notes:
+            logger.info("%s: learning the %s", name, spec.kind.replace("_", " "))
+            spec.learn(self, spec.rewritten_language(self.recipe.corpora), output / _LEXICON_FILE)
+            return {}
+
+        with self.plan.at("lexicons", name):
+            return self.store.step("lexicon", self.inputs_of(spec), build)
+
+
+def dataset_of(step: Step) -> Dataset:
+    return Dataset.from_file(str(step.output / _CORPUS_FILE))
+
+
+def _write(
+    rows: Iterable[Row],
+    rules: Rules,
+    counts: RowCounts,
+    output: Path,
+    source: Source,
+) -> Notes:
+    write_rows(keep_rows(rows, rules, counts), source.codes, output / _CORPUS_FILE)
+    if not counts.kept:
+        raise source.empty(counts)
+    return counts.as_dict()

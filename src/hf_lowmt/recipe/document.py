@@ -1,0 +1,91 @@
+"""YAML as plain data that remembers where each value was written."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hf_lowmt.errors import InputError
+
+Place = tuple[str | int, ...]
+
+MAX_VALUES, MAX_DEPTH = 100_000, 30
+
+
+class FaultError(InputError):
+    """A fault at a place in a recipe, to which `Document.explain` adds the file and the line."""
+
+    def __init__(self, place: Place, cause: str) -> None:
+        super().__init__(f"{'.'.join(map(str, place))}: {cause}" if place else cause)
+        self.place = place
+        self.cause = cause
+
+
+@dataclass
+class Document:
+    path: Path
+    data: Any = None
+    origins: dict[Place, str] = field(default_factory=dict)
+
+    def explain(self, fault: FaultError) -> InputError:
+        place = fault.place
+        while place and place not in self.origins:
+            place = place[:-1]
+        return InputError(f"{self.origins.get(place, self.path)}: {fault}")
+
+
+def read_document(path: Path) -> Document:
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: the recipe cannot be read: {error.strerror}") from None
+    document = parse_document(text, path)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: not a recipe; accepted: a YAML mapping of corpora and systems")
+    return document
+
+
+def parse_document(text: str | bytes, path: Path) -> Document:
+    document = Document(path)
+    try:
+        loader = yaml.SafeLoader(text)
+        if root := loader.get_single_node():
+            document.data = _construct(loader, root, (), document)
+    except InputError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        hint = "; put a value with ${...} in quotes" if "flow" in cause else ""
+        raise InputError(f"{path}{line}: not valid YAML: {cause}{hint}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    return document
+
+
+def _construct(loader: yaml.SafeLoader, node: yaml.Node, place: Place, document: Document) -> Any:
+    """Unlike `safe_load`, refuses a repeated key and keeps a key such as `no` as text."""
+    if len(place) > MAX_DEPTH or len(document.origins) > MAX_VALUES:
+        raise InputError(
+            f"{document.path}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels, counting "
+            "aliases; reuse settings with `like` and `extends`"
+        )
+
+    def child(step: str | int, start: yaml.Node, value: yaml.Node) -> Any:
+        document.origins[*place, step] = f"{document.path}, line {start.start_mark.line + 1}"
+        return _construct(loader, value, (*place, step), document)
+
+    if isinstance(node, yaml.SequenceNode):
+        return [child(number, item, item) for number, item in enumerate(node.value)]
+    if isinstance(node, yaml.MappingNode):
+        entries = {}
+        for key, value in node.value:
+            where = f"{document.path}, line {key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{where}: a key must be a name, not a list or a mapping")
+            if key.value in entries:
+                raise InputError(f"{where}: the key {key.value!r} is given twice; keep one")
+            entries[key.value] = child(key.value, key, value)
+        return entries
+    return loader.construct_object(node)

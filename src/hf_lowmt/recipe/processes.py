@@ -1,0 +1,91 @@
+"""Several processes on one run folder: the first does the data steps, and all of them train."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TypeVar, cast
+from uuid import uuid4
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+from filelock import FileLock, Timeout
+
+from hf_lowmt.errors import FirstProcessFailedError, InputError
+from hf_lowmt.files import read_json, write_json
+from hf_lowmt.models.hardware import best_device
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.1
+
+
+class Processes:
+    def __init__(self) -> None:
+        self.count = int(os.environ.get("WORLD_SIZE", "1"))
+        self.is_first = (
+            self.count == 1 or PartialState(cpu=best_device().type == "cpu").is_main_process
+        )
+        self._message_numbers = count()
+
+    def quickly(self, work: Callable[[], T]) -> T:
+        """Do brief work in the first process, and give every process its result or its failure."""
+        if self.count == 1:
+            return work()
+        outcome: list[T] = []
+        try:
+            if self.is_first:
+                outcome.append(work())
+        finally:
+            [outcome] = broadcast_object_list([outcome])
+        if not outcome:
+            raise FirstProcessFailedError
+        return outcome[0]
+
+    @contextmanager
+    def holding(self, folder: Path) -> Iterator[None]:
+        """Keep other runs out of the folder. The lock ends with its process, however that dies."""
+        self._lock = FileLock(folder / ".lock", blocking=False)
+        self._messages = folder / ".messages" / self.quickly(lambda: self._claim(folder))
+        try:
+            yield
+            if self.count > 1:
+                torch.distributed.barrier()
+                torch.distributed.destroy_process_group()
+        finally:
+            if self.is_first:
+                shutil.rmtree(self._messages.parent, ignore_errors=True)
+                self._lock.release()
+
+    def patiently(self, work: Callable[[], T]) -> T:
+        """As `quickly`, for work of any length with a JSON result. A collective would time out."""
+        if self.count == 1:
+            return work()
+        message = self._messages / f"{next(self._message_numbers)}.json"
+        if self.is_first:
+            write_json(message, work())
+        while not message.exists():
+            if not self._is_first_alive():
+                raise FirstProcessFailedError
+            time.sleep(_POLL_SECONDS)
+        return cast(T, read_json(message))
+
+    def _claim(self, folder: Path) -> str:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"{folder}: another run is using this folder; wait for it, or choose another --out"
+            ) from None
+        return uuid4().hex
+
+    def _is_first_alive(self) -> bool:
+        try:
+            with self._lock:
+                return False
+        except Timeout:
+            return True

@@ -1,0 +1,104 @@
+"""What a run leaves for people to read: links into the store, counts and scores."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hf_lowmt.corpus.lines import file_lines
+from hf_lowmt.corpus.rows import RowCounts, lines_of
+from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.metrics import score
+from hf_lowmt.evaluation.results import Result
+from hf_lowmt.files import link, read_json, write_json
+from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
+from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+_OURS = ("run.json", "results.json", "store", "systems", "lexicons")
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.store = path / "store"
+
+    def create(self) -> None:
+        """Make the folder, or check that writing to it would overwrite only an earlier run."""
+        marker = self.path / "run.json"
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; --out takes a folder")
+        try:
+            version = read_json(marker)["hf_lowmt_run"]
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            if taken := [name for name in _OURS if (self.path / name).exists()]:
+                raise InputError(
+                    f"{self.path} is not a run folder, yet holds {', '.join(taken)}, which a run "
+                    "would overwrite; choose another --out"
+                ) from None
+            write_json(marker, {"hf_lowmt_run": FORMAT_VERSION})
+        else:
+            if version != FORMAT_VERSION:
+                raise InputError(
+                    f"{self.path}: run folder format version {version}, but this hf-lowmt reads "
+                    f"version {FORMAT_VERSION}; upgrade hf-lowmt"
+                )
+
+    def translation(self, system: str, test: str) -> Path:
+        return self.path / "systems" / system / "translations" / f"{test}.txt"
+
+    def publish(self, system: SystemSteps) -> list[Result]:
+        """Point `systems/NAME` at a finished system, and score it."""
+        data, folder = system.data, self.path / "systems" / system.name
+        translations = {
+            test: system.translation(test) for test in data.recipe.tests_of(system.name)
+        }
+        link(folder / "model", system.model.output)
+        write_json(folder / "training.json", system.weights.notes)
+        write_json(folder / "data.json", row_counts(system))
+        for name in data.recipe.used_by(system.name, "lexicons"):
+            link(self.path / "lexicons" / f"{name}.json", data.lexicon_file(name))
+        for earlier in filter(Path.is_symlink, folder.glob("translations/*.txt")):
+            earlier.unlink()
+        results: list[Result] = []
+        for test, step in translations.items():
+            file = self.translation(system.name, test)
+            link(file, step.output / TRANSLATION_FILE)
+            if cut := step.notes["reached_length_limit"]:
+                logger.info("%s on %s: %d outputs reached the length limit", system.name, test, cut)
+            results += _scores(system.name, test, list(file_lines(file)), data)
+        return results
+
+    def write_results(self, results: Sequence[Result]) -> None:
+        write_json(self.path / "results.json", results)
+
+
+def row_counts(system: SystemSteps) -> dict[str, dict[str, object]]:
+    """Rows read, kept and dropped, for all the text that a system uses, by its role."""
+    data, recipe = system.data, system.data.recipe
+    counts = {}
+    for entry, too_long in zip(
+        system.spec.train, system.lengths.notes["too_many_tokens"], strict=True
+    ):
+        rows = RowCounts.from_dict(data.training_text(entry.corpus).notes)
+        rows.kept -= too_long
+        rows.dropped += Counter(too_many_tokens=too_long)
+        counts[f"train.{entry.corpus}"] = rows.as_dict()
+    for lexicon in recipe.used_by(system.name, "lexicons"):
+        for _, _, corpus in recipe.lexicons[lexicon].references():
+            counts[f"lexicon.{corpus}"] = data.training_text(corpus).notes
+    if system.validation_set:
+        counts[f"valid.{system.spec.valid}"] = system.validation_set.notes
+    return counts | {
+        f"test.{test}": data.test_set(test).notes for test in recipe.tests_of(system.name)
+    }
+
+
+def _scores(system: str, test: str, hypotheses: list[str], data: DataSteps) -> Iterable[Result]:
+    target = data.recipe.tests[test].direction[1]
+    references = list(lines_of(target, dataset_of(data.test_set(test))))
+    for metric in dict.fromkeys(data.recipe.metrics):
+        value, signature = score(metric, hypotheses, references, target)
+        yield Result(system=system, test=test, metric=metric, score=value, signature=signature)

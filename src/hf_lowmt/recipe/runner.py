@@ -1,0 +1,117 @@
+"""Running a recipe: all data steps first, so that bad input stops it before any training."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hf_lowmt.corpus.cleaning import BLANK
+from hf_lowmt.corpus.rows import RowCounts, keep_rows
+from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.results import Result
+from hf_lowmt.recipe.data_steps import DataSteps
+from hf_lowmt.recipe.loading import Plan, load_plan
+from hf_lowmt.recipe.processes import Processes
+from hf_lowmt.recipe.run_folder import RunFolder, row_counts
+from hf_lowmt.recipe.store import NotBuiltError, Store
+from hf_lowmt.recipe.system_steps import SystemSteps
+from hf_lowmt.report.table import score_tables
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    plan: Plan
+    folder: RunFolder
+    results: list[Result]
+
+    def tables(self) -> str:
+        recipe = self.plan.recipe
+        zero_shot = {
+            name: [key for key, test in recipe.tests.items() if test.direction != system.direction]
+            for name, system in recipe.systems.items()
+        }
+        return score_tables(self.results, zero_shot)
+
+
+def run_recipe(
+    path: Path, out: Path, overrides: Sequence[str] = (), only: Sequence[str] = ()
+) -> Run | None:
+    """Do what is not yet in `out`. Of several processes, only the first returns the run."""
+    processes, folder = Processes(), RunFolder(out)
+    plan = processes.quickly(lambda: load_plan(path, overrides, only))
+    processes.quickly(folder.create)
+    with processes.holding(out):
+        data = DataSteps(plan, Store(folder.store, processes))
+        systems = [SystemSteps(name, data) for name in plan.systems]
+        for place in plan.sources_needed():
+            data.read(*place)
+        for system in systems:
+            system.prepare()
+        _log_row_counts(systems)
+        scoreboard = _Scoreboard(plan, folder)
+        processes.patiently(scoreboard.add_finished)
+        for system in systems:
+            with plan.at("systems", system.name):
+                for test in plan.recipe.tests_of(system.name):
+                    system.translation(test)
+                _ = system.model
+            processes.patiently(scoreboard.add_finished)
+    return Run(plan, folder, scoreboard.results) if processes.is_first else None
+
+
+def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence[str]) -> str:
+    """Check a recipe and its local files, and say what a run would do. Nothing is written."""
+    plan = load_plan(path, overrides, only)
+    lines = []
+    for place, source in plan.sources_needed().items():
+        found: object = f"{source.hub}, from the Hub"
+        if not source.hub:
+            found = counts = RowCounts()
+            with plan.at(*place):
+                if not sum(1 for _ in keep_rows(source.rows(""), BLANK, counts)):
+                    raise source.empty(counts)
+        lines.append(f"{'.'.join(place)}: {found}")
+    finished = DataSteps(plan, Store(RunFolder(out).store, None))
+    for name in plan.systems:
+        status = "to train"
+        with suppress(NotBuiltError):
+            _ = SystemSteps(name, finished).weights
+            status = "already trained"
+        tests = ", ".join(plan.recipe.tests_of(name)) or "none"
+        lines.append(f"systems.{name}: {status}; tests: {tests}")
+    return "\n".join(lines)
+
+
+class _Scoreboard:
+    """Keeps `results.json` at the systems that are finished under the recipe as it is now."""
+
+    def __init__(self, plan: Plan, folder: RunFolder) -> None:
+        self._names = list(plan.recipe.systems)
+        self._folder = folder
+        self._finished = DataSteps(plan, Store(folder.store, None))
+        self._by_system: dict[str, list[Result]] = {}
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for name in self._names for result in self._by_system.get(name, [])]
+
+    def add_finished(self) -> None:
+        for name in self._names:
+            if name not in self._by_system:
+                # The files of a system that --only leaves out need not exist.
+                with suppress(NotBuiltError, InputError):
+                    self._by_system[name] = self._folder.publish(SystemSteps(name, self._finished))
+        self._folder.write_results(self.results)
+
+
+def _log_row_counts(systems: list[SystemSteps]) -> None:
+    lines = (
+        f"{role}: {RowCounts.from_dict(counts)}"
+        for system in systems
+        for role, counts in row_counts(system).items()
+    )
+    for line in dict.fromkeys(lines):
+        logger.info("%s", line)

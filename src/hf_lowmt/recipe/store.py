@@ -1,0 +1,95 @@
+"""The cache: one folder for each step, named by a digest of all that its output depends on."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hf_lowmt.files import digest_files, digest_value, read_json, write_json
+from hf_lowmt.recipe.processes import Processes
+
+Notes = dict[str, Any]
+"""What a step tells about its work. Later steps do not depend on it."""
+
+# Raise a number when that kind of step would give another output for the same inputs.
+VERSIONS = {
+    "read": 1,
+    "clean": 1,
+    "lexicon": 1,
+    "vocabulary": 1,
+    "lengths": 1,
+    "weights": 1,
+    "model": 1,
+    "translation": 1,
+}
+
+
+class NotBuiltError(Exception):
+    """A store that only looks things up was asked for a step that has not been done."""
+
+
+@dataclass(frozen=True)
+class Step:
+    folder: Path
+    digest: str
+    """Of the output, so that a step redone with the same result invalidates nothing."""
+    notes: Notes
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+
+class Store:
+    def __init__(self, root: Path, processes: Processes | None) -> None:
+        """Without `processes` the store builds nothing and only finds finished steps."""
+        self.root = root
+        self._processes = processes
+
+    def folder_of(self, kind: str, inputs: object) -> Path:
+        return self.root / f"{kind}-{digest_value([VERSIONS[kind], inputs])}"
+
+    def once(self, work: Callable[[], Any]) -> Any:
+        """Work that one process does for all."""
+        if self._processes:
+            return self._processes.patiently(work)
+        if not self.root.is_dir():
+            raise NotBuiltError
+        return work()
+
+    def is_due(self, kind: str, inputs: object) -> bool:
+        """Whether `step` would build, with the same answer in every process."""
+        folder = self.folder_of(kind, inputs)
+        return self._processes is not None and not self.once(folder.is_dir)
+
+    def discard(self, folder: Path) -> None:
+        if self._processes and self._processes.is_first:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def step(self, kind: str, inputs: object, build: Callable[[Path], Notes]) -> Step:
+        """The finished step, built into the folder that `build` is given if it is not there."""
+        folder = self.folder_of(kind, inputs)
+
+        def record() -> Any:
+            if not folder.is_dir():
+                if self._processes is None:
+                    raise NotBuiltError
+                _build_atomically(folder, inputs, build)
+            return read_json(folder / "step.json")
+
+        finished = self.once(record)
+        return Step(folder, finished["digest"], finished["notes"])
+
+
+def _build_atomically(folder: Path, inputs: object, build: Callable[[Path], Notes]) -> None:
+    draft = folder.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    (output := draft / "output").mkdir(parents=True)
+    try:
+        notes = build(output)
+        digest = digest_files(sorted(output.iterdir()))
+        write_json(draft / "step.json", {"inputs": inputs, "digest": digest, "notes": notes})
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

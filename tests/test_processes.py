@@ -1,0 +1,74 @@
+"""Real processes: two under `accelerate launch`, and runs that are killed."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+import torch
+
+from support import ROOT, python, read_json, sets, two_processes, write_lines
+from training_support import gradient_of_first_step, relative_error
+
+RUN = ROOT / "recipes/run.py"
+
+
+def test_two_processes_give_the_gradient_of_one(tmp_path):
+    python(*two_processes(), ROOT / "tests/training_support.py", tmp_path)
+    expected, args = gradient_of_first_step(tmp_path / "alone")
+    assert args.world_size == 1
+    files = list(tmp_path.glob("*/rank*.pt"))
+    assert len(files) == 6
+    for gradient, world_size in map(torch.load, files):
+        assert world_size == 2
+        assert relative_error(gradient, expected) < 1e-5
+
+
+def kill_after_a_checkpoint(command, pattern, out):
+    with subprocess.Popen([sys.executable, *map(str, command)]) as run:
+        while not list(out.glob(pattern)):
+            assert run.poll() is None
+            time.sleep(0.01)
+        for process in [run, *psutil.Process(run.pid).children(recursive=True)]:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
+    assert run.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(recipe, tmp_path, processes):
+    """With dropout, noise, accumulation and averaging, killed in the third epoch or later."""
+
+    def command(out):
+        changes = sets(
+            "systems.vanilla.init.dropout=0.1",
+            "systems.noised.training={max_steps: 50, eval_steps: 10, save_steps: 7, "
+            "batch_tokens: 250, gradient_accumulation_steps: 2}",
+        )
+        launcher = two_processes() if processes == 2 else []
+        return [*launcher, RUN, recipe, "--only", "noised", "--out", out, *changes]
+
+    unbroken, killed = tmp_path / "unbroken", tmp_path / "killed"
+    python(*command(unbroken))
+    kill_after_a_checkpoint(command(killed), "store/*/checkpoint-2[0-9]/progress.json", killed)
+    assert not (killed / "systems").exists()
+    restart = subprocess.run([sys.executable, *command(killed)], capture_output=True, text=True)
+    assert restart.returncode == 0, restart.stderr
+    assert "resuming from step 2" in restart.stderr
+    assert restart.stdout.count("results.json") == 1
+    for file in ("systems/noised/model/model.safetensors", "results.json"):
+        assert (killed / file).read_bytes() == (unbroken / file).read_bytes()
+    assert read_json(killed / "systems/noised/training.json")["processes"] == processes
+    assert not list(killed.glob("store/*.*"))
+
+
+def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_path):
+    write_lines(tmp_path / "train.eng_Latn", ["one line"])
+    command = [sys.executable, *two_processes(), RUN, recipe, "--out", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert done.returncode != 0
+    assert done.stderr.count("files of unequal length") == 1
