@@ -130,7 +130,8 @@ def test_a_hub_corpus_mixes_with_files_and_is_read_again_when_it_changes(run, hu
 
     (tmp_path / "repository").mkdir()
     options = sets(
-        "corpora.more={hub: someone/pairs, languages: [spa_Latn, eng_Latn], columns: {eng_Latn: src}}",
+        "corpora.more={hub: someone/pairs, languages: [spa_Latn, eng_Latn]}",
+        "corpora.more.columns.eng_Latn=src",
         "systems.vanilla.train=[{corpus: pairs, weight: 4}, {corpus: more, augment: random_noise}]",
         "systems.noised=null",
     )

@@ -77,7 +77,7 @@ def test_batches_keep_to_the_budget_and_cover_the_corpus(lengths, budget):
 
 
 def test_a_batch_depends_on_its_step_alone():
-    """So a run that resumes mid-epoch, or in a later epoch, gets the same text in the same order."""
+    """So a run that resumes in any epoch gets the same text in the same order."""
     unbroken = make_batches(budget=100)
     epoch = round(unbroken.steps_per_epoch())
     expected, cursors = [], []

@@ -13,7 +13,7 @@ systems:
   # random and selectnoise are `like: vanilla`, so they follow.
   vanilla:
     init: {preset: tiny}
-    training: {max_steps: 6000, num_train_epochs: null, learning_rate: 2.0e-3, eval_steps: 500}
+    training: {max_steps: 5000, num_train_epochs: null, learning_rate: 2.5e-3, eval_steps: 500}
 
 tests:
   spa: {path: "${data}/tatoeba-spa-eng/test", direction: [spa_Latn, eng_Latn]}

@@ -30,10 +30,10 @@ PRESETS = {
         dropout=0.0,
         training={
             "batch_tokens": 1_200,
-            "learning_rate": 3e-3,
+            "learning_rate": 2.5e-3,
             "lr_scheduler_type": "linear",
             "warmup_steps": 200,
-            "max_steps": 4_000,
+            "max_steps": 5_000,
         },
     ),
     "small": Preset(

@@ -37,7 +37,7 @@ def build_model(
         encoder_layerdrop=0.0,
         decoder_layerdrop=0.0,
         # At the default 0.02 the positions drown the words of a narrow model, which learns late.
-        init_std=preset.width**-0.5,
+        init_std=(2 * preset.width) ** -0.5,
         **token_ids,
     )
     record_direction(config, direction)
