@@ -131,7 +131,7 @@ def test_global_generators_are_neither_read_nor_moved(make_noise):
 def test_a_new_process_gives_the_same_text_and_loads_no_torch():
     output = python(
         "-c",
-        "import sys; from hf_lowmt import SelectNoise, RandomNoise, CandidatePool, read_corpus;"
+        "import sys; from hf_lowmt import SelectNoise, RandomNoise, CandidatePool;"
         "print(RandomNoise('xyz', column='a', rate=0.3)({'a': 'the river is wide'})['a']);"
         "print({'torch', 'transformers'} & set(sys.modules))",
     )
