@@ -34,6 +34,10 @@ def test_parallel_text_gives_its_edits_without_case_or_punctuation():
     assert all(character.isalpha() and character.islower() for character in pool)
 
 
+def test_missing_cells_are_blank_lines():
+    assert CandidatePool.from_parallel(["ja", None], ["xa", "ya"])["j"]["S"] == {"x": 1}
+
+
 def test_several_small_languages_add_up():
     pool = CandidatePool.from_monolingual(
         iter(["ja ja"]), {"one": ["xa xa"], "two": iter(["xa xa ya ya"])}
@@ -114,7 +118,11 @@ def test_a_damaged_file_is_named_with_its_fault(tmp_path, text, message):
     ("learn", "high", "low", "message"),
     [
         (CandidatePool.from_monolingual, ["la casa"] * 2, [], "is empty"),
-        (CandidatePool.from_monolingual, sample("train.spa_Latn"), HINDI * 2, "same script"),
+        (CandidatePool.from_monolingual, ["ja ja"], {"a": ["xa xa"], "b": [None]}, "b is empty"),
+        (CandidatePool.from_monolingual, ["ja ja"], [["xa xa"], ["ya ya"]], "low holds a list"),
+        (CandidatePool.from_monolingual, ["ja ja"], ["ja ja"], "pool is empty"),
+        (CandidatePool.from_monolingual, ["ja ja"], [*HINDI * 2, "xa xa"], "low in Devanagari"),
+        (CandidatePool.from_parallel, ["casa"] * 9, [*HINDI, "cosa"], "same script"),
         (CandidatePool.from_monolingual, "spanish.txt", ["a casa"], "single string"),
         (CandidatePool.from_parallel, ["a", "b", "c"], ["x"], "3 lines and low has 1"),
     ],

@@ -1,7 +1,7 @@
 import gzip
 
 import pytest
-from datasets import Dataset, Features, Translation
+from datasets import Dataset, DatasetDict, Features, Translation
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -155,6 +155,16 @@ def test_overlap_ignores_case_punctuation_form_and_language_but_not_marks():
     counts = RowCounts()
     assert pairs_in(remove_overlap(corpus_of(*leaks, *kept), tests, counts=counts)) == kept
     assert counts.dropped == {"overlap": 3}
+
+
+def test_ids_and_domains_are_never_judged_as_sentences():
+    corpus = corpus_of(("hola", "hello"))
+    labelled = corpus.add_column("domain", ["news"])
+    for step in (clean_corpus, lambda rows: remove_overlap(corpus, rows)):
+        with pytest.raises(InputError, match="'domain' is not a language code"):
+            step(labelled)
+        with pytest.raises(InputError, match=r"one datasets\.Dataset"):
+            step(DatasetDict(train=corpus))
 
 
 def test_a_hub_translation_column_is_flattened(hub, tmp_path):

@@ -159,6 +159,13 @@ def test_the_map_cache_tells_settings_rules_seed_and_version_apart(pool, tmp_pat
     assert len({first, *others, cache_file(noise)}) == 6
 
 
+def test_a_bare_string_is_refused(make_noise):
+    with pytest.raises(InputError, match="takes a row or a batch"):
+        make_noise()("hola")
+    with pytest.raises(InputError, match="single string"):
+        make_noise().rewrite("hola")
+
+
 def test_a_stream_is_read_only_as_far_as_needed(make_noise):
     def rows():
         yield from [{"es": "hola mundo"}] * 100

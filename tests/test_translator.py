@@ -37,8 +37,8 @@ def test_order_is_kept_whatever_the_batch_size(translator):
 
 
 def test_lines_without_letters_bypass_the_model(translator):
-    lines = ["", "  ", "*", "...!", "12.50", SPANISH[0]]
-    assert translator.translate(lines)[:-1] == ["", "", "*", "...!", "12.50"]
+    lines = ["", "  ", "*", "...!", "12.50", "1.\n2.", None, SPANISH[0]]
+    assert translator.translate(lines)[:-1] == ["", "", "*", "...!", "12.50", "1. 2.", ""]
     assert translator.translate([]) == []
 
 
@@ -74,6 +74,13 @@ def test_outputs_that_reach_the_limit_are_reported(translator, copied_model, cap
     change(copied_model / "generation_config.json", min_length=48)
     Translator(copied_model).translate(SPANISH[:2], num_beams=1)
     assert "2 of 2 translations reached the limit of 48 tokens" in caplog.text
+
+
+def test_letters_that_the_model_lacks_are_named(translator, caplog):
+    translator.translate(SPANISH)
+    assert not caplog.text
+    translator.translate(["La plaça क"])
+    assert caplog.text.endswith("unknown: ç क\n")
 
 
 def test_a_model_loads_from_the_hub(translator, trained_model, hub):

@@ -1,6 +1,6 @@
 """The errors that end a command, and the wording that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 
@@ -20,7 +20,12 @@ def unknown(what: str, given: object, accepted: Iterable[str]) -> str:
     return f"unknown {what} {given!r}{hint}; accepted: {', '.join(choices) or 'none is defined'}"
 
 
-def require_lines(name: str, lines: object) -> None:
-    """Refuse one string where lines are wanted: it would be read a character at a time."""
-    if isinstance(lines, str | bytes):
-        raise InputError(f"{name} is a single string; pass a list or other iterable of sentences")
+def checked_lines(name: str, lines: Iterable[str | None]) -> Iterator[str]:
+    """An argument that should hold sentences. A missing cell reads as an empty line."""
+    accepted = "accepted: an iterable of sentences, such as a list or one column of a dataset"
+    if isinstance(lines, str):
+        raise InputError(f"{name} is a single string; {accepted}")
+    for line in lines:
+        if not (line is None or isinstance(line, str)):
+            raise InputError(f"{name} holds a {type(line).__name__}; {accepted}")
+        yield line or ""

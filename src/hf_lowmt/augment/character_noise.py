@@ -7,7 +7,7 @@ from numbers import Real
 
 from hf_lowmt.augment.character_edits import Menu, MenuAt, edit_batch, edit_text
 from hf_lowmt.augment.transform import Transform
-from hf_lowmt.errors import InputError
+from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.text.characters import Kind, kind_of, may_follow
 
 Rate = float | Sequence[float]
@@ -41,6 +41,7 @@ class CharacterNoise(Transform):
         return candidates
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
+        texts = list(checked_lines("texts", texts))
         if len(texts) < _SMALLEST_VECTORISED_BATCH:
             return [edit_text(text, self.key_of(text), self.rate, self._menu_at) for text in texts]
         return edit_batch(texts, list(map(self.key_of, texts)), self.rate, self._menu_at)

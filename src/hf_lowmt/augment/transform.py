@@ -55,6 +55,11 @@ class Transform(ABC):
         if isinstance(rows, pd.DataFrame):
             plain = rows.astype(object).where(rows.notna(), None)
             return rows.assign(**self(plain.to_dict("list")))
+        if not isinstance(rows, Mapping):
+            raise InputError(
+                f"a transform takes a row or a batch, as in {{{self.column!r}: TEXT}}, not a "
+                f"{type(rows).__name__}; with `map`, leave out input_columns"
+            )
         return self._changed_columns(rows)
 
     def _changed_columns(self, rows: Mapping[str, Any]) -> dict[str, Any]:

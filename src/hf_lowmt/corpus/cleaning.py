@@ -4,7 +4,8 @@ import regex
 import xxhash
 from datasets import Dataset
 
-from hf_lowmt.corpus.rows import Row, RowCounts, Rules, build_corpus, rows_of
+from hf_lowmt.corpus.rows import Row, RowCounts, Rules, build_corpus, languages_of, rows_of
+from hf_lowmt.errors import InputError
 
 MAX_CHARACTERS = 2_000
 MAX_RATIO = 9.0
@@ -27,12 +28,14 @@ def clean_corpus(
 ) -> Dataset:
     """Drop rows as `blank`, `too_long`, `length_ratio`, `identical` or `duplicate`."""
     rules = cleaning_rules(max_characters, max_ratio, drop_identical, drop_duplicates)
-    return build_corpus(rows_of(corpus), corpus.column_names, rules, counts)
+    return build_corpus(rows_of(corpus), languages_of(corpus), rules, counts)
 
 
 def cleaning_rules(
     max_characters: int, max_ratio: float, drop_identical: bool, drop_duplicates: bool
 ) -> Rules:
+    if max_characters < 1 or max_ratio < 1:
+        raise InputError("max_characters and max_ratio must be 1 or more")
     rules = dict(BLANK)
     rules["too_long"] = lambda row: max(map(len, row)) > max_characters
     rules["length_ratio"] = lambda row: _length_ratio(row) > max_ratio

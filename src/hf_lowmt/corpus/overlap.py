@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.rows import RowCounts, Rules, build_corpus, rows_of
+from hf_lowmt.corpus.rows import RowCounts, Rules, build_corpus, languages_of, rows_of
 from hf_lowmt.text.words import comparison_key
 
 
@@ -17,7 +17,7 @@ def remove_overlap(
     sentence that is spelt like a Galician test sentence gives the answer away too.
     """
     rules = overlap_rules([held_out] if isinstance(held_out, Dataset) else held_out)
-    return build_corpus(rows_of(corpus), corpus.column_names, rules, counts)
+    return build_corpus(rows_of(corpus), languages_of(corpus), rules, counts)
 
 
 def overlap_rules(held_out: Iterable[Dataset]) -> Rules:

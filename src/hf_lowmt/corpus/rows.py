@@ -15,6 +15,7 @@ import pyarrow as pa
 from datasets import Dataset
 
 from hf_lowmt.errors import InputError
+from hf_lowmt.text.languages import check_codes
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +61,19 @@ def keep_rows(rows: Iterable[Row], rules: Rules, counts: RowCounts) -> Iterator[
             yield row
 
 
+def languages_of(corpus: Dataset) -> list[str]:
+    """Any other column, such as an id or a domain, would be judged as if it were a sentence."""
+    if not isinstance(corpus, Dataset):
+        raise InputError(f"a corpus is one datasets.Dataset, not a {type(corpus).__name__}")
+    try:
+        return check_codes(corpus.column_names)
+    except InputError as error:
+        raise InputError(f"every column of a corpus is a language, but {error}") from None
+
+
 def rows_of(corpus: Dataset, columns: Sequence[str] | None = None) -> Iterator[Row]:
     """The rows of a corpus, with a missing cell as an empty string."""
-    columns = columns or corpus.column_names
+    columns = columns or languages_of(corpus)
     for name in columns:
         if getattr(corpus.features[name], "dtype", None) not in ("string", "large_string", "null"):
             raise InputError(f"column {name!r} holds {corpus.features[name]}, not sentences")

@@ -12,7 +12,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from hf_lowmt.errors import InputError, require_lines, unknown
+from hf_lowmt.errors import InputError, checked_lines, unknown
 from hf_lowmt.models.folder import load_model, recorded_target
 from hf_lowmt.models.hardware import best_device
 from hf_lowmt.text.languages import check_code
@@ -57,7 +57,10 @@ class Translator:
         **options: Any,
     ) -> list[str]:
         """One translation for each line, in order. Options are those of `translate_in_detail`."""
+        lines = list(checked_lines("lines", lines))
         translations = self.translate_in_detail(lines, source, target, **options)
+        if letters := self._unknown_letters(lines):
+            logger.warning("the model reads these letters as unknown: %s", " ".join(letters))
         if cut := sum(translation.reached_limit for translation in translations):
             logger.warning(
                 "%d of %d translations reached the limit of %d tokens and were cut there",
@@ -81,11 +84,12 @@ class Translator:
 
         A line without letters is copied. One too long for the model is translated in pieces.
         """
-        require_lines("lines", lines)
         self._check_languages(source, target)
         if batch_size < 1 or (num_beams is not None and num_beams < 1):
             raise InputError("batch_size and num_beams must be 1 or more")
-        pieces = [split_to_fit(line.strip(), self._fits) for line in lines]
+        pieces = [
+            split_to_fit(_one_line(line), self._fits) for line in checked_lines("lines", lines)
+        ]
         sentences = {piece: None for line in pieces for piece in line if has_letters(piece)}
         waiting = iter(sorted(sentences, key=len, reverse=True))
         done: dict[str, Translation] = {}
@@ -114,7 +118,7 @@ class Translator:
         # Some checkpoints force an end token into the last place, which is no real end.
         ended = outputs[:, 1 : self._max_length - 1].eq(self.tokenizer.eos_token_id).any(1)
         return [
-            Translation(" ".join(text.split()), reached_limit=not has_end)
+            Translation(_one_line(text), reached_limit=not has_end)
             for text, has_end in zip(texts, ended.tolist(), strict=True)
         ]
 
@@ -126,6 +130,11 @@ class Translator:
     def _fits(self, text: str) -> bool:
         limit = min(self.tokenizer.model_max_length, self._max_length)
         return bool(len(self.tokenizer(text, verbose=False)["input_ids"]) <= limit)
+
+    def _unknown_letters(self, lines: list[str]) -> list[str]:
+        letters = sorted(filter(str.isalpha, set("".join(lines))))
+        unknown_id = self.tokenizer.unk_token_id
+        return [letter for letter in letters if unknown_id in self.tokenizer.encode(letter)]
 
     def _check_languages(self, source: str | None, target: str | None) -> None:
         for code in filter(None, (source, target)):
@@ -144,6 +153,10 @@ class Translator:
                 f"{name} needs language tags or a task prefix, which Translator does not set; "
                 "accepted: a model of one language pair, such as those that recipes train"
             )
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _joined(pieces: list[Translation]) -> Translation:

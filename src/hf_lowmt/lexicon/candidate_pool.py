@@ -2,17 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from os import PathLike
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, ValidationError
 from rapidfuzz.distance import Levenshtein
 
-from hf_lowmt.errors import InputError, require_lines
-from hf_lowmt.lexicon.merges import differing_parts, learn_merges
+from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.lexicon.merges import Merge, differing_parts, learn_merges
 from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
-from hf_lowmt.text.characters import is_editable
+from hf_lowmt.text.characters import is_editable, main_script
 from hf_lowmt.text.words import fold
 
 DEFAULT_MERGES = 2_000
@@ -51,8 +51,8 @@ class CandidatePool(Mapping[str, dict[str, Any]]):
             entry.substitutes = ranked(entry.substitutes)
         if not any(entry.inserted or entry.substitutes for entry in edits.values()):
             raise InputError(
-                "the candidate pool is empty: it needs text in two related languages that are "
-                "written in the same script, best a thousand sentences or more of each"
+                "the candidate pool is empty, with nothing to insert or substitute; it needs more "
+                "text, in two languages that are related but not the same"
             )
         self._edits = dict(sorted(edits.items()))
 
@@ -67,23 +67,21 @@ class CandidatePool(Mapping[str, dict[str, Any]]):
         """Learn from untranslated text. For several small languages, map their names to lines."""
         if merges < 1:
             raise InputError(f"merges is {merges}; accepted: 1 or more")
-        neighbours = list(low.values()) if isinstance(low, Mapping) else [low]
-        require_lines("high", high)
-        for lines in neighbours:
-            require_lines("low", lines)
-        high_merges = learn_merges(high, merges)
-        return cls._from_pairs(
-            pair
-            for lines in neighbours
-            for pair in differing_parts(high_merges, learn_merges(lines, merges))
-        )
+        neighbours = low if isinstance(low, Mapping) else {"low": low}
+        high_merges = learn_merges(checked_lines("high", high), merges)
+        pairs: list[Iterable[tuple[str, str]]] = []
+        for name, lines in neighbours.items():
+            low_merges = learn_merges(checked_lines(name, lines), merges)
+            _require_one_script(_characters_of(high_merges), _characters_of(low_merges), name)
+            pairs.append(differing_parts(high_merges, low_merges))
+        return cls._from_pairs(chain(*pairs))
 
     @classmethod
     def from_parallel(cls, high: Iterable[str], low: Iterable[str]) -> Self:
         """Learn from sentences and their translations: the paper's supervised pool."""
-        require_lines("high", high)
-        require_lines("low", low)
-        return cls._from_pairs(_folded_pairs(high, low))
+        return cls._from_pairs(
+            _folded_pairs(checked_lines("high", high), checked_lines("low", low))
+        )
 
     @classmethod
     def _from_pairs(cls, pairs: Iterable[tuple[str, str]]) -> Self:
@@ -150,15 +148,38 @@ def ranked(counts: Mapping[str, int]) -> dict[str, int]:
 
 def _folded_pairs(high: Iterable[str], low: Iterable[str]) -> Iterator[tuple[str, str]]:
     high_lines = low_lines = 0
+    high_characters, low_characters = Counter[str](), Counter[str]()
     for big, small in zip_longest(high, low):
         high_lines += big is not None
         low_lines += small is not None
         if big and small:
+            high_characters.update(big)
+            low_characters.update(small)
             yield fold(big), fold(small)
     if high_lines != low_lines:
         raise InputError(
             f"high has {high_lines} lines and low has {low_lines}; parallel text needs equal "
             "numbers (for untranslated text, use from_monolingual)"
+        )
+    _require_one_script(high_characters, low_characters, "low")
+
+
+def _characters_of(merges: list[Merge]) -> Counter[str]:
+    return Counter("".join(chain(*merges)))
+
+
+def _require_one_script(high: Counter[str], low: Counter[str], low_name: str) -> None:
+    """Across scripts, a few loanwords would give a pool that leaves nothing but deletions."""
+    high_script, low_script = main_script(high), main_script(low)
+    if not (high_script and low_script):
+        raise InputError(
+            f"{low_name if high_script else 'high'} is empty or has too few words to learn from; "
+            "a candidate pool is best learned from a thousand sentences or more of each language"
+        )
+    if high_script != low_script:
+        raise InputError(
+            f"the big language is mostly in {high_script} script and {low_name} in {low_script}; "
+            "a candidate pool needs both in the same script"
         )
 
 

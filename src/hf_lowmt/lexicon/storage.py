@@ -25,8 +25,8 @@ def load_lexicon(location: str | PathLike[str], kind: str, version: int) -> dict
         raise InputError(f'{location}: not a {kind}; expected JSON with "format": "{kind}"')
     if (found := document.pop("version", None)) != version:
         raise InputError(
-            f"{location}: {kind} format version {found}, but this hf-lowmt reads version "
-            f"{version}; upgrade hf-lowmt"
+            f"{location}: {kind} format version {found!r}, but this hf-lowmt reads version "
+            f"{version}; correct it, or upgrade hf-lowmt"
         )
     return document
 

@@ -37,7 +37,8 @@ def load_model(location: str | PathLike[str]) -> tuple[PreTrainedModel, PreTrain
         return model, load_tokenizer(location)
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).splitlines()[0]
-        raise InputError(f"{location}: the model cannot be loaded: {cause}; {accepted}") from error
+        what = "there is no such folder, and the Hub model" if may_be_hub_id else "the model"
+        raise InputError(f"{location}: {what} cannot be loaded: {cause}; {accepted}") from error
 
 
 def record_direction(config: PreTrainedConfig, direction: tuple[str, str]) -> None:

@@ -3,6 +3,7 @@
 import re
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
@@ -50,8 +51,9 @@ _STRAY_MARKS = re.compile(rb"\x00[\x01\x04-\x07]+")
 _PROTECTED = re.compile(
     r"""
       (?<![A-Za-z]) (?: [A-Za-z]+:// | [Ww]{3}\. | mailto: ) \S+                    # URL
-    | (?<![\w.+-]) [\w.+-]++ @ [\w.-]+                                              # e-mail
-    | (?<![\w.-]) [A-Za-z0-9-]++ (?: \.[a-z0-9-]{2,} )+ (?!\w) (?: [/?:][!-~]* )?   # example.org
+    | (?<!\S) [^\s@]*+ @ \S+                                                        # e-mail
+    | (?<![\w.-]) [A-Za-z0-9-]++ (?: \.[A-Za-z0-9-]{2,} )++ / \S*                   # example.org/a
+    | (?<![\w.-]) [A-Za-z0-9-]++ (?: \.[a-z0-9-]{2,} )+ (?!\w) (?: [?:]\S* )?       # example.org
     | >>\w+<< | </?\w+>                                                             # >>es<<, <2es>
     | (?<![A-Za-z0-9_]) [A-Za-z]*+ [\d_] [A-Za-z0-9_]*                              # 3rd, spa_Latn
     """,
@@ -85,10 +87,23 @@ def may_follow(first: int, second: int) -> bool:
     return second not in _BASES or first in _BASES[second]
 
 
+@cache
+def script_name(character: str) -> str | None:
+    """The first word of a letter's or mark's Unicode name; None for those that fit any script."""
+    name = unicodedata.name(character, "").partition(" ")[0].title()
+    return name if is_editable(character) and name not in ("Combining", "Modifier") else None
+
+
 def share_script(first: str, second: str) -> bool:
-    """Unicode names start with the script; combining accents and modifier letters fit any."""
-    scripts = {unicodedata.name(character, "").partition(" ")[0] for character in (first, second)}
-    return len(scripts - {"COMBINING", "MODIFIER"}) < 2
+    return len({script_name(first), script_name(second)} - {None}) < 2
+
+
+def main_script(characters: Counter[str]) -> str | None:
+    scripts: Counter[str] = Counter()
+    for character, count in characters.items():
+        if script := script_name(character):
+            scripts[script] += count
+    return max(scripts, key=scripts.__getitem__, default=None)
 
 
 def protect(kinds: bytearray, texts: Sequence[str]) -> None:
