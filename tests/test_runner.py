@@ -1,5 +1,7 @@
 """What a run leaves, and what a rerun repeats."""
 
+import shutil
+
 import pytest
 from datasets import Dataset
 from filelock import FileLock
@@ -97,6 +99,40 @@ def test_only_keeps_the_other_systems_scores_while_they_hold(run, out):
         *sets("systems.vanilla.training.seed=2", "systems.noised.training.seed=1"),
     )
     assert scored() == {"noised"}
+    assert not (out / "systems/vanilla/model").exists()
+    assert run() == []
+    assert (out / "systems/vanilla/model").exists()
+
+
+@pytest.mark.parametrize("file", ["lexicons/pool.json", "systems/noised/translations/glg.txt"])
+def test_an_edit_to_a_stored_file_is_neither_used_nor_lost(run, cli, recipe, out, file):
+    run("--only", "noised")
+    (out / "systems/noised/model/README.md").write_text("my own card")
+    assert run("--only", "noised") == []
+    write_lines(out / file, sample("test.eng_Latn")[:4])
+    status, _, error = cli("run", recipe, "--out", out, "--only", "noised")
+    assert status == 2
+    assert f"{(out / file).resolve()} was changed" in error
+    assert (out / file).read_text("utf-8").splitlines() == sample("test.eng_Latn")[:4]
+
+
+def test_a_copy_with_its_links_resolved_runs_again(run, cli, recipe, out, tmp_path):
+    run("--only", "noised")
+    copy = shutil.copytree(out, tmp_path / "copy")
+    (copy / "lexicons/pool.json").write_text("mine")
+    assert cli("run", recipe, "--out", copy, "--only", "noised")[0] == 0
+    assert read_json(copy / "results.json") == read_json(out / "results.json")
+    assert (copy / "lexicons/pool.json.kept1").read_text() == "mine"
+
+
+def test_a_saved_pool_is_used_as_edited(run, out, tmp_path):
+    file = tmp_path / "mine.json"
+    changes = sets(f"lexicons.pool={{saved_pool: {{path: {file}, language: spa_Latn}}}}")
+    for letter in "жы":
+        CandidatePool({"a": {"S": {"x": 1}}, "ç": {"I": 1}, letter: {"I": 1}}).save(file)
+        assert "lexicon" in run("--only", "noised", *changes)
+        assert CandidatePool.load(out / "lexicons/pool.json") == CandidatePool.load(file)
+    assert "ç" in (out / "systems/noised/model/tokenizer.json").read_text("utf-8")
 
 
 def test_every_row_is_accounted_for_and_held_out_text_never_trains(run, out, tmp_path):

@@ -8,6 +8,7 @@ corpora:
   hindi-pairs: {hub: ai4bharat/samanantar, config: hi, languages: [hin_Deva, eng_Latn], columns: {hin_Deva: tgt, eng_Latn: src}}
   hindi-valid: {hub: Helsinki-NLP/opus-100, config: en-hi, split: validation, languages: [hin_Deva, eng_Latn]}
   # The untranslated text. Only the supervised pools may see its Spanish and Hindi translations.
+  # These files are line-aligned; for texts that are not, give each language its own corpus.
   romance: {path: "${data}/flores200/dev", languages: [ast_Latn, cat_Latn, glg_Latn, oci_Latn]}
   indo-aryan: {path: "${data}/flores200/dev", languages: [awa_Deva, bho_Deva, hne_Deva, kas_Deva, mag_Deva, mai_Deva, npi_Deva, san_Deva]}
   romance-parallel: {path: "${data}/flores200/dev", languages: [spa_Latn, ast_Latn, cat_Latn, glg_Latn, oci_Latn]}

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+logger = logging.getLogger(__name__)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -28,8 +32,15 @@ def read_json(path: Path) -> Any:
 
 
 def link(path: Path, target: Path) -> None:
-    """Point `path` at `target`, relatively so that their common folder can be moved."""
+    """Point `path` at `target`, relatively so that their common folder can be moved.
+
+    A real file or folder in the link's place is someone's work, and is moved aside.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not path.is_symlink():
+        names = (path.with_name(f"{path.name}.kept{number}") for number in count(1))
+        aside = path.rename(next(name for name in names if not name.exists()))
+        logger.warning("%s was not a link into the store, and is now %s", path, aside)
     draft = _draft_of(path)
     try:
         draft.symlink_to(os.path.relpath(target, path.parent))

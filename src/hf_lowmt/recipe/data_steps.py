@@ -50,7 +50,7 @@ class DataSteps:
         steps = {"corpora": self.training_text, "lexicons": self.lexicon}
         return {
             "method": [method.kind, method.version],
-            "settings": method.model_dump(mode="json", exclude=set(method.refers_to)),
+            "settings": method.settings(),
             "uses": [
                 [key, steps[section](name).digest] for key, section, name in method.references()
             ],
@@ -90,7 +90,7 @@ class DataSteps:
         spec = self.recipe.lexicons[name]
 
         def build(output: Path) -> Notes:
-            logger.info("%s: learning the %s", name, spec.kind.replace("_", " "))
+            logger.info("%s: making the %s", name, spec.kind.replace("_", " "))
             spec.learn(self, spec.rewritten_language(self.recipe.corpora), output / _LEXICON_FILE)
             return {}
 

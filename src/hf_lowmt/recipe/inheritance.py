@@ -51,6 +51,10 @@ def apply_override(document: Document, override: str) -> None:
             is_entry = len(place) == 1 and place[0] in _SECTIONS
             if is_entry and not (is_last and isinstance(value, dict)):
                 raise InputError(f"{origin}: {unknown(f'name in {place[0]}', key, node)}")
+            if key.isdigit() and len(place) > 1:
+                raise InputError(
+                    f"{origin}: {place[-1]} is inherited or absent; set the whole list"
+                )
             node[key] = {}
             document.origins[*place, key] = origin
         place.append(int(key) if isinstance(node, list) else key)

@@ -34,6 +34,10 @@ class Method(Spec):
     version: ClassVar[int]
     """Raise it when the output changes: it is part of the cache key."""
 
+    def settings(self) -> dict[str, Any]:
+        """What the output depends on, apart from the entries that it refers to."""
+        return self.model_dump(mode="json", exclude=set(self.refers_to))
+
 
 class LexiconSpec(Method):
     @abstractmethod
@@ -99,6 +103,22 @@ class SupervisedPoolSpec(LexiconSpec):
         ).save(file)
 
 
+class SavedPoolSpec(LexiconSpec):
+    kind, version = "saved_pool", 1
+
+    path: str
+    language: Language
+
+    def settings(self) -> dict[str, Any]:
+        return dict(CandidatePool.load(self.path))
+
+    def rewritten_language(self, corpora: Mapping[str, CorpusSpec]) -> str:
+        return self.language
+
+    def learn(self, inputs: Inputs, language: str, file: Path) -> None:
+        CandidatePool.load(self.path).save(file)
+
+
 class SelectNoiseSpec(AugmentationSpec):
     kind, version = "select_noise", select_noise.SelectNoise.version
     refers_to: ClassVar = {"pool": "lexicons"}
@@ -112,8 +132,7 @@ class SelectNoiseSpec(AugmentationSpec):
 
     def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
         pool = CandidatePool.load(inputs.lexicon_file(self.pool))
-        settings: dict[str, Any] = self.model_dump(exclude={"pool"})
-        return select_noise.SelectNoise(pool, column=language, seed=seed, **settings)
+        return select_noise.SelectNoise(pool, column=language, seed=seed, **self.settings())
 
 
 class RandomNoiseSpec(AugmentationSpec):
@@ -127,7 +146,7 @@ class RandomNoiseSpec(AugmentationSpec):
         return RandomNoise(alphabet, column=language, rate=self.rate, seed=seed)
 
 
-LEXICONS = {spec.kind: spec for spec in (CandidatePoolSpec, SupervisedPoolSpec)}
+LEXICONS = {spec.kind: spec for spec in (CandidatePoolSpec, SupervisedPoolSpec, SavedPoolSpec)}
 AUGMENTATIONS = {spec.kind: spec for spec in (SelectNoiseSpec, RandomNoiseSpec)}
 
 

@@ -55,13 +55,12 @@ class RunFolder:
         translations = {
             test: system.translation(test) for test in data.recipe.tests_of(system.name)
         }
+        self.withdraw(system.name)
         link(folder / "model", system.model.output)
         write_json(folder / "training.json", system.weights.notes)
         write_json(folder / "data.json", row_counts(system))
         for name in data.recipe.used_by(system.name, "lexicons"):
             link(self.path / "lexicons" / f"{name}.json", data.lexicon_file(name))
-        for earlier in filter(Path.is_symlink, folder.glob("translations/*.txt")):
-            earlier.unlink()
         results: list[Result] = []
         for test, step in translations.items():
             file = self.translation(system.name, test)
@@ -70,6 +69,14 @@ class RunFolder:
                 logger.info("%s on %s: %d outputs reached the length limit", system.name, test, cut)
             results += _scores(system.name, test, list(file_lines(file)), data)
         return results
+
+    def withdraw(self, system: str) -> None:
+        """Stop showing a system's earlier results under its name. They stay in the store."""
+        folder = self.path / "systems" / system
+        for earlier in filter(Path.is_symlink, [folder / "model", *folder.glob("translations/*")]):
+            earlier.unlink()
+        for notes in ("training.json", "data.json"):
+            (folder / notes).unlink(missing_ok=True)
 
     def write_results(self, results: Sequence[Result]) -> None:
         write_json(self.path / "results.json", results)

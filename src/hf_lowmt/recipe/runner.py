@@ -89,21 +89,29 @@ class _Scoreboard:
     """Keeps `results.json` at the systems that are finished under the recipe as it is now."""
 
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
-        self._names = list(plan.recipe.systems)
+        self._plan = plan
         self._folder = folder
         self._finished = DataSteps(plan, Store(folder.store, None))
         self._by_system: dict[str, list[Result]] = {}
 
     @property
     def results(self) -> list[Result]:
-        return [result for name in self._names for result in self._by_system.get(name, [])]
+        return [
+            result for name in self._plan.recipe.systems for result in self._by_system.get(name, [])
+        ]
 
     def add_finished(self) -> None:
-        for name in self._names:
-            if name not in self._by_system:
-                # The files of a system that --only leaves out need not exist.
-                with suppress(NotBuiltError, InputError):
-                    self._by_system[name] = self._folder.publish(SystemSteps(name, self._finished))
+        for name in self._plan.recipe.systems:
+            if name in self._by_system:
+                continue
+            try:
+                self._by_system[name] = self._folder.publish(SystemSteps(name, self._finished))
+            except NotBuiltError:
+                self._folder.withdraw(name)
+            except InputError as error:
+                if name in self._plan.systems:
+                    raise
+                logger.debug("%s is left out by --only and cannot be looked up: %s", name, error)
         self._folder.write_results(self.results)
 
 

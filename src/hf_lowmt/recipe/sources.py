@@ -1,6 +1,7 @@
 """The entries of `corpora` and `tests`: where text comes from."""
 
 from collections.abc import Iterator
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -46,8 +47,8 @@ class Source(Spec):
 
     def local_files(self) -> list[Path]:
         if self.path:
-            return files_at(Path(self.path).expanduser(), self.codes)
-        paths = [Path(file).expanduser() for file in self.files or []]
+            return files_at(_at_home(self.path), self.codes)
+        paths = [_at_home(file) for file in self.files or []]
         for path in paths:
             if not path.is_file():
                 raise InputError(f"the file {path} does not exist (looked in {Path.cwd()})")
@@ -73,6 +74,10 @@ class Source(Spec):
             f"{origin}: the corpus is empty ({counts}); it needs rows with text on every side, "
             "and training text must differ from the validation and test sets"
         )
+
+
+def _at_home(path: str) -> Path:
+    return Path(expanduser(path))  # noqa: PTH111 (Path's method raises for an unknown user)
 
 
 class Cleaning(Spec):

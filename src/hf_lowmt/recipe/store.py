@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hf_lowmt.errors import InputError
 from hf_lowmt.files import digest_files, digest_value, read_json, write_json
 from hf_lowmt.recipe.processes import Processes
 
@@ -76,10 +77,23 @@ class Store:
                 if self._processes is None:
                     raise NotBuiltError
                 _build_atomically(folder, inputs, build)
-            return read_json(folder / "step.json")
+            return _read_unchanged(folder)
 
         finished = self.once(record)
-        return Step(folder, finished["digest"], finished["notes"])
+        return Step(folder, digest_value(finished["files"]), finished["notes"])
+
+
+def _read_unchanged(folder: Path) -> Any:
+    """The run folder links into the store, so an edit there would pass for the step's result."""
+    record = read_json(folder / "step.json")
+    for name, digest in record["files"].items():
+        file = folder / "output" / name
+        if not file.is_file() or digest_files([file]) != digest:
+            raise InputError(
+                f"{file} was changed after the run made it; move it away if you need it, and "
+                f"delete {folder} to have that step redone"
+            )
+    return record
 
 
 def _build_atomically(folder: Path, inputs: object, build: Callable[[Path], Notes]) -> None:
@@ -88,8 +102,11 @@ def _build_atomically(folder: Path, inputs: object, build: Callable[[Path], Note
     (output := draft / "output").mkdir(parents=True)
     try:
         notes = build(output)
-        digest = digest_files(sorted(output.iterdir()))
-        write_json(draft / "step.json", {"inputs": inputs, "digest": digest, "notes": notes})
+        # A model's card is the user's to edit, and nothing depends on it.
+        files = {
+            file.name: digest_files([file]) for file in output.iterdir() if file.suffix != ".md"
+        }
+        write_json(draft / "step.json", {"inputs": inputs, "files": files, "notes": notes})
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

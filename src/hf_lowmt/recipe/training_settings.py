@@ -33,6 +33,7 @@ _REFUSED = {
 }
 # They change what is shown or how fast it goes, not the weights, so changing them retrains nothing.
 _COSMETIC = ("dataloader_", "ddp_", "disable_tqdm", "log_", "logging_", "report_to", "save_steps")
+_SCHEDULES_BY_SCORE = ("reduce_lr_on_plateau", "greedy")
 
 
 def check_training(given: Any) -> dict[str, Any]:
@@ -53,9 +54,19 @@ def check_training(given: Any) -> dict[str, Any]:
 
 
 def check_together(settings: dict[str, Any]) -> None:
+    if {"max_steps", "num_train_epochs"} <= settings.keys():
+        raise FaultError(
+            ("training", "num_train_epochs"),
+            "max_steps is set too, and would override it; set one of the two to null",
+        )
+    if settings.get("lr_scheduler_type") in _SCHEDULES_BY_SCORE:
+        raise FaultError(
+            ("training", "lr_scheduler_type"),
+            "schedules that follow the validation score are not supported; use inverse_sqrt",
+        )
     try:
-        TranslationArguments(output_dir=os.curdir, **settings)
-    except (ValueError, ImportError, RuntimeError) as error:
+        TranslationArguments(output_dir=os.curdir, **settings).rehearse()
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
         raise FaultError(("training",), str(error)) from None
 
 

@@ -1,9 +1,11 @@
 """`Seq2SeqTrainingArguments`, with three more settings and defaults that suit translation."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from transformers import Seq2SeqTrainingArguments
+from transformers import Seq2SeqTrainingArguments, Trainer, get_scheduler
+from transformers.integrations.integration_utils import get_reporting_integration_callbacks
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.models.hardware import best_device, best_precision
@@ -40,6 +42,16 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         self.fp16 = self.fp16 or precision == "fp16"
         self.dataloader_pin_memory &= device.type == "cuda"
         super().__post_init__()  # type: ignore[no-untyped-call]
+
+    def rehearse(self) -> None:
+        """Build what Trainer builds only at its start, so that a bad setting fails early."""
+        stand_in: Any = torch.nn.Linear(1, 1)
+        optimizer_class, options = Trainer.get_optimizer_cls_and_kwargs(self, stand_in)
+        optimizer = optimizer_class(**{"params": stand_in.parameters(), **options})
+        schedule: Any = self.lr_scheduler_kwargs
+        get_scheduler(self.lr_scheduler_type, optimizer, 1, 10, schedule)
+        for reporter in get_reporting_integration_callbacks(self.report_to):
+            reporter()
 
     @property
     def n_gpu(self) -> int:
