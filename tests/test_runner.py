@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from hf_lowmt import CandidatePool, Translator
 from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.recipe import store
+from hf_lowmt.recipe import store, system_steps
 from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, read_json, sample, sets, write_lines
@@ -114,6 +114,18 @@ def test_an_edit_to_a_stored_file_is_neither_used_nor_lost(run, cli, recipe, out
     assert status == 2
     assert f"{(out / file).resolve()} was changed" in error
     assert (out / file).read_text("utf-8").splitlines() == sample("test.eng_Latn")[:4]
+
+
+def test_text_that_changes_during_a_run_does_not_lose_its_scores(run, out, tmp_path, monkeypatch):
+    def change_the_test_set(record):
+        if "vocabulary" in record.getMessage():
+            write_lines(tmp_path / "test.eng_Latn", sample("test.eng_Latn")[4:8])
+        return True
+
+    monkeypatch.setattr(system_steps.logger, "filters", [change_the_test_set])
+    run("--only", "vanilla")
+    assert len(read_json(out / "results.json")) == 2
+    assert set(run("--only", "vanilla")) == {"read", "clean", "translation"}
 
 
 def test_a_copy_with_its_links_resolved_runs_again(run, cli, recipe, out, tmp_path):

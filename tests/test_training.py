@@ -158,7 +158,7 @@ def test_patience_is_remembered_across_a_restart(tmp_path):
 )
 def test_the_best_checkpoints_are_averaged_where_that_helps(tmp_path, of_averages, steps, score):
     trainer = make_trainer(
-        tmp_path, scripted(7, 9, 1, 8, 2, *of_averages), max_steps=5, eval_steps=1
+        tmp_path, scripted(7, 9, 1, 8, 2, 9, *of_averages), max_steps=5, eval_steps=1
     )
     assert trainer.load_best(trainer.fit()) == (steps, score)
     assert sorted(folder.name[-1] for folder in tmp_path.iterdir()) == ["1", "2", "4", "5"]

@@ -64,7 +64,7 @@ class DataSteps:
             return _write(source.rows(content), BLANK, RowCounts(), output, source)
 
         with self.plan.at(section, name):
-            content = self.store.once(source.content_id)
+            content = self.store.once(lambda: self.plan.content_id(section, name))
             return self.store.step("read", [content, source.reading_settings()], build)
 
     def _training_text(self, name: str) -> Step:

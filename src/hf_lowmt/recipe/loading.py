@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -22,6 +22,13 @@ class Plan:
     recipe: Recipe
     systems: list[str]
     document: Document
+    _content_ids: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def content_id(self, section: str, name: str) -> str:
+        """Taken once, so that a whole run agrees on it even if the text changes meanwhile."""
+        if (section, name) not in self._content_ids:
+            self._content_ids[section, name] = getattr(self.recipe, section)[name].content_id()
+        return self._content_ids[section, name]
 
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:

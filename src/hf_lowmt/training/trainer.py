@@ -79,17 +79,19 @@ class TranslationTrainer(Seq2SeqTrainer):
 
     def load_best(self, final: checkpoints.Checkpoint) -> tuple[list[int], float | None]:
         """Load the best checkpoint or average of the best few; return its steps and its score."""
+        if self.scorer is None:
+            self._load_average([final.step])
+            return [final.step], None
+        # Candidates are compared as they will be used: without the autocast of training.
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         best = checkpoints.best_steps(self.scores, self.args.average_best) or [final.step]
-        chosen, top_score = best[:1], self.scores.get(best[0])
-        for count in range(2, len(best) + 1):
-            assert self.scorer is not None
-            assert top_score is not None
+        candidates = []
+        for count in range(1, len(best) + 1):
             self._load_average(best[:count])
-            if (score := self.scorer(self.model)) >= top_score:
-                chosen, top_score = best[:count], score
-        self._load_average(chosen)
-        return sorted(chosen), top_score
+            candidates.append((self.scorer(self.model), count))
+        score, count = max(candidates)
+        self._load_average(best[:count])
+        return sorted(best[:count]), score
 
     def get_train_dataloader(self) -> DataLoader[dict[str, torch.Tensor]]:
         args = self.args
