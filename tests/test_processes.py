@@ -1,11 +1,13 @@
 """Real processes: two under `accelerate launch`, and runs that are killed."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from glob import glob
 
 import psutil
 import pytest
@@ -30,7 +32,7 @@ def test_two_processes_give_the_gradient_of_one(tmp_path):
 
 def kill_after_a_checkpoint(command, pattern, out):
     with subprocess.Popen([sys.executable, *map(str, command)]) as run:
-        while not list(out.glob(pattern)):
+        while not glob(pattern, root_dir=out):  # noqa: PTH207 (Path.glob fails if a folder goes)
             assert run.poll() is None
             time.sleep(0.01)
         for process in [run, *psutil.Process(run.pid).children(recursive=True)]:
@@ -54,16 +56,25 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(recipe, tmp_path,
 
     unbroken, killed = tmp_path / "unbroken", tmp_path / "killed"
     python(*command(unbroken))
-    kill_after_a_checkpoint(command(killed), "store/*/checkpoint-2[0-9]/progress.json", killed)
+    kill_after_a_checkpoint(command(killed), "store/*/checkpoint-[2-4]?/progress.json", killed)
     assert not (killed / "systems").exists()
     restart = subprocess.run([sys.executable, *command(killed)], capture_output=True, text=True)
     assert restart.returncode == 0, restart.stderr
-    assert "resuming from step 2" in restart.stderr
+    assert re.search(r"resuming from step [2-4]\d", restart.stderr)
     assert restart.stdout.count("results.json") == 1
     for file in ("systems/noised/model/model.safetensors", "results.json"):
         assert (killed / file).read_bytes() == (unbroken / file).read_bytes()
     assert read_json(killed / "systems/noised/training.json")["processes"] == processes
     assert not list(killed.glob("store/*.*"))
+
+
+def test_two_processes_train_one_system_after_another(recipe, tmp_path):
+    """The third has the weights of the second, and must not be trained again."""
+    out = tmp_path / "out"
+    python(*two_processes(), RUN, recipe, "--out", out, *sets("systems.twin={like: noised}"))
+    assert len(read_json(out / "results.json")) == 6
+    assert len(list(out.glob("store/weights-*"))) == 2
+    assert {read_json(file)["processes"] for file in out.glob("systems/*/training.json")} == {2}
 
 
 def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_path):

@@ -47,12 +47,15 @@ class Store:
         """Without `processes` the store builds nothing and only finds finished steps."""
         self.root = root
         self._processes = processes
+        self._is_building = False
 
     def folder_of(self, kind: str, inputs: object) -> Path:
         return self.root / f"{kind}-{digest_value([VERSIONS[kind], inputs])}"
 
     def once(self, work: Callable[[], Any]) -> Any:
         """Work that one process does for all."""
+        # Its digest would be missing from the key, and the other processes would lose count.
+        assert not self._is_building, "a step asked for another that is not among its inputs"
         if self._processes:
             return self._processes.patiently(work)
         if not self.root.is_dir():
@@ -76,7 +79,11 @@ class Store:
             if not folder.is_dir():
                 if self._processes is None:
                     raise NotBuiltError
-                _build_atomically(folder, inputs, build)
+                self._is_building = True
+                try:
+                    _build_atomically(folder, inputs, build)
+                finally:
+                    self._is_building = False
             return _read_unchanged(folder)
 
         finished = self.once(record)
