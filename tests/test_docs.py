@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from statistics import fmean
 
 import pytest
 
@@ -39,6 +40,24 @@ def test_recipe_examples_run(page, demo_folder, cli):
     status, _, error = cli("run", "mine.yaml", *shorter)
     assert status == 0, error
     assert len(read_json(demo_folder / "runs/demo-mine/results.json")) == 4
+
+
+def test_the_figures_in_the_readmes_are_those_of_results_json():
+    folder = ROOT / "recipes/selectnoise"
+    chrf = {}
+    for row in read_json(folder / "results.json"):
+        if row["metric"] == "chrf":
+            chrf.setdefault(row["system"], []).append(row["score"])
+    means = [fmean(scores[1:]) for scores in chrf.values()]
+
+    def cells(numbers):
+        return " | ".join(f"{number:.1f}" for number in numbers)
+
+    assert f"| {cells(means)} |" in (ROOT / "README.md").read_text("utf-8")
+    for (system, scores), mean in zip(chrf.items(), means, strict=True):
+        assert f"`{system}` | {cells([*scores, mean])} |" in (folder / "README.md").read_text(
+            "utf-8"
+        )
 
 
 @pages()
