@@ -54,6 +54,11 @@ class TranslationArguments(Seq2SeqTrainingArguments):
             reporter()
 
     @property
+    def device(self) -> torch.device:
+        # With several processes Accelerate says "cpu:0", onto which no optimizer can be loaded.
+        return torch.device("cpu") if super().device.type == "cpu" else super().device
+
+    @property
     def n_gpu(self) -> int:
         # More GPUs take more processes; DataParallel would not keep to the token budget.
         return min(int(super().n_gpu), 1)
