@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache, cached_property
 from numbers import Real
+from typing import Self
 
 from hf_lowmt.augment.character_edits import Menu, MenuAt, edit_batch, edit_text
 from hf_lowmt.augment.transform import Transform
@@ -39,6 +40,12 @@ class CharacterNoise(Transform):
     def shortlist(self, candidates: dict[str, float]) -> dict[str, float]:
         """The weights to sample by, given the candidates that fit at a place."""
         return candidates
+
+    def for_epoch(self, epoch: int) -> Self:
+        other = super().for_epoch(epoch)
+        # Menus are the same in every epoch, and training asks for a copy with each batch.
+        other._menu_at = self._menu_at
+        return other
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
         texts = list(checked_lines("texts", texts))
