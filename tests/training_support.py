@@ -44,9 +44,9 @@ def make_model():
     return build_model(preset, make_tokenizer(), DIRECTION, seed=0)
 
 
-def make_batches(budget=250):
+def make_batches(budget=250, noise=None):
     noised = Ingredient(Dataset.from_dict(PAIRS), 1, [RandomNoise("aeo", column="spa_Latn")])
-    return TokenBatches(Mixture([noised], DIRECTION, seed=0), make_tokenizer(), budget)
+    return TokenBatches(Mixture([noised], DIRECTION, seed=0), make_tokenizer(), budget, noise)
 
 
 def make_trainer(folder, scorer=None, **settings):

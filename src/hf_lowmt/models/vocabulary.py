@@ -1,7 +1,8 @@
 """A joint BPE vocabulary for both sides of a from-scratch model."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from tokenizers import (
@@ -16,6 +17,7 @@ from tokenizers import (
 )
 
 from hf_lowmt.files import write_json
+from hf_lowmt.models.overlap_bpe import learn_overlap_merges
 
 # In M2M100's order: its position table needs a small padding id.
 SPECIAL_TOKENS = {
@@ -31,7 +33,38 @@ _PIECE = r"▁?(?:[\p{L}\p{M}\x{200C}\x{200D}]+|[^▁])"
 
 def learn_vocabulary(lines: Iterable[str], size: int, *, alphabet: Iterable[str] = ()) -> Tokenizer:
     """Learn up to `size` tokens. Every character of `lines` and `alphabet` gets one regardless."""
-    end = SPECIAL_TOKENS["eos_token"]
+    tokenizer = _untrained_tokenizer()
+    trainer = trainers.BpeTrainer(
+        vocab_size=size,
+        min_frequency=2,
+        special_tokens=list(SPECIAL_TOKENS.values()),
+        initial_alphabet=[character for character in alphabet if not character.isspace()],
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(lines, trainer)
+    return tokenizer
+
+
+def learn_overlap_vocabulary(
+    lines: Mapping[str, Iterable[str]], size: int, *, high: str, low: Collection[str]
+) -> Tokenizer:
+    """Overlap BPE over each language's lines, favouring tokens that `low` share with `high`."""
+    tokenizer = _untrained_tokenizer()
+    normalize, split = tokenizer.normalizer.normalize_str, tokenizer.pre_tokenizer.pre_tokenize_str
+    words = {
+        language: Counter(word for line in text for word, _ in split(normalize(line)))
+        for language, text in lines.items()
+    }
+    characters = {character for counts in words.values() for word in counts for character in word}
+    tokens = [*SPECIAL_TOKENS.values(), *sorted(characters)]
+    merges = learn_overlap_merges(words, high, low, size - len(tokens))
+    ids = {token: at for at, token in enumerate(dict.fromkeys([*tokens, *map("".join, merges)]))}
+    tokenizer.model = models.BPE(ids, merges, unk_token=SPECIAL_TOKENS["unk_token"])
+    tokenizer.add_special_tokens(list(SPECIAL_TOKENS.values()))
+    return tokenizer
+
+
+def _untrained_tokenizer() -> Tokenizer:
     tokenizer = Tokenizer(models.BPE(unk_token=SPECIAL_TOKENS["unk_token"]))
     # NFC keeps joiners and tone marks; SentencePiece's NFKC does not.
     tokenizer.normalizer = normalizers.Sequence(
@@ -41,16 +74,9 @@ def learn_vocabulary(lines: Iterable[str], size: int, *, alphabet: Iterable[str]
         [pre_tokenizers.Metaspace(split=False), pre_tokenizers.Split(Regex(_PIECE), "isolated")]
     )
     tokenizer.decoder = decoders.Metaspace()
-    trainer = trainers.BpeTrainer(
-        vocab_size=size,
-        min_frequency=2,
-        special_tokens=list(SPECIAL_TOKENS.values()),
-        initial_alphabet=[character for character in alphabet if not character.isspace()],
-        show_progress=False,
-    )
-    tokenizer.train_from_iterator(lines, trainer)
+    end = SPECIAL_TOKENS["eos_token"]
     tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"$A {end}", special_tokens=[(end, tokenizer.token_to_id(end))]
+        single=f"$A {end}", special_tokens=[(end, list(SPECIAL_TOKENS.values()).index(end))]
     )
     return tokenizer
 

@@ -15,6 +15,7 @@ from transformers import PreTrainedTokenizerBase
 from hf_lowmt.corpus.rows import CHUNK_ROWS
 from hf_lowmt.training.loss import IGNORED_LABEL
 from hf_lowmt.training.mixture import Mixture
+from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
 
 Pair = tuple[list[int], list[int]]
 
@@ -39,10 +40,17 @@ class TokenBatches:
     Counting the target gives noised and clean systems the same sentences a step, or nearly.
     """
 
-    def __init__(self, mixture: Mixture, tokenizer: PreTrainedTokenizerBase, budget: int) -> None:
+    def __init__(
+        self,
+        mixture: Mixture,
+        tokenizer: PreTrainedTokenizerBase,
+        budget: int,
+        noise: TokenNoise | None = None,
+    ) -> None:
         self.mixture = mixture
         self.tokenizer = tokenizer
         self.budget = budget
+        self._encoder = NoisyEncoder(tokenizer, noise or TokenNoise())
         # No larger than an epoch, or sorting would put copies of a sentence into one batch.
         self._block_pairs = min(len(mixture), budget * _BLOCK_PAIRS_PER_TOKEN, _LARGEST_BLOCK)
         self.seek(Cursor())
@@ -68,7 +76,9 @@ class TokenBatches:
         sources, targets = self.mixture.pairs(start, start + self._block_pairs)
         if not sources:
             return []
-        source_ids, target_ids = _encode(self.tokenizer, sources, targets)
+        source_ids, target_ids = self._encoder.encode(
+            sources, targets, seed=f"{self.mixture.seed} {block}"
+        )
         source_lengths = np.array([len(ids) for ids in source_ids])
         sizes = np.maximum([len(ids) for ids in target_ids], -(-source_lengths // _SOURCE_BUDGETS))
         generator = np.random.default_rng([self.mixture.seed, block])
@@ -102,7 +112,10 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
         sources, targets = zip(*(pairs or batch[:1]), strict=True)
         pad = self.batches.tokenizer.pad_token_id
         input_ids, labels = _padded(sources, pad), _padded(targets, IGNORED_LABEL)
+        zeroed = input_ids < 0
+        input_ids = input_ids.where(~zeroed, ~input_ids)
         return {
+            **({"zeroed": zeroed} if zeroed.any() else {}),
             "input_ids": input_ids,
             "attention_mask": input_ids.ne(pad).long(),
             "decoder_input_ids": _padded([[self.decoder_start, *ids[:-1]] for ids in targets], pad),
@@ -115,19 +128,13 @@ def too_long_rows(
     corpus: Dataset, direction: tuple[str, str], tokenizer: PreTrainedTokenizerBase
 ) -> NDArray[np.int64]:
     source, target = direction
+    encoder = NoisyEncoder(tokenizer, TokenNoise())
     lengths = (
         max(map(len, pair))
         for chunk in corpus.iter(CHUNK_ROWS)
-        for pair in zip(*_encode(tokenizer, chunk[source], chunk[target]), strict=True)
+        for pair in zip(*encoder.encode(chunk[source], chunk[target]), strict=True)
     )
     return np.flatnonzero(np.fromiter(lengths, np.int32) > tokenizer.model_max_length)
-
-
-def _encode(
-    tokenizer: PreTrainedTokenizerBase, sources: list[str], targets: list[str]
-) -> tuple[list[list[int]], list[list[int]]]:
-    encoded = tokenizer(sources, text_target=targets, return_attention_mask=False, verbose=False)
-    return encoded["input_ids"], encoded["labels"]
 
 
 def _even_cuts(sizes: list[int], budget: int) -> list[int]:

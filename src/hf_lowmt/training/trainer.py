@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
 from hf_lowmt.training.loss import token_loss
 from hf_lowmt.training.progress import ProgressBar
+from hf_lowmt.training.token_noise import zeroing_embeddings
 
 logger = logging.getLogger(__name__)
 
@@ -114,7 +116,10 @@ class TranslationTrainer(Seq2SeqTrainer):
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         # The cursor travels with the batch because loader workers read ahead of training.
         self._cursor = inputs.pop("cursor")
-        return super().compute_loss(model, inputs, *args, **kwargs)
+        zeroed = inputs.pop("zeroed", None)
+        encoder = self.model.get_encoder()
+        with nullcontext() if zeroed is None else zeroing_embeddings(encoder, zeroed):
+            return super().compute_loss(model, inputs, *args, **kwargs)
 
     def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
         assert self.scorer is not None
