@@ -27,7 +27,7 @@ import datasets  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
-from hf_lowmt import CandidatePool  # noqa: E402
+from hf_lowmt import CandidatePool, SpellingModel  # noqa: E402
 
 from support import HINDI, MAGAHI, ROOT, sample, write_recipe  # noqa: E402
 
@@ -46,6 +46,11 @@ def hub():
 @pytest.fixture(scope="session")
 def pool():
     return CandidatePool.from_monolingual(sample("train.spa_Latn"), sample("untranslated.glg_Latn"))
+
+
+@pytest.fixture(scope="session")
+def spelling():
+    return SpellingModel.learn(sample("train.spa_Latn"), sample("untranslated.glg_Latn"))
 
 
 @pytest.fixture(scope="session")

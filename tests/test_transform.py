@@ -7,15 +7,19 @@ import numpy as np
 import pytest
 from datasets import Dataset, DatasetDict, Features, IterableDataset, Translation
 
-from hf_lowmt import CandidatePool, InputError, RandomNoise, SelectNoise
+from hf_lowmt import CandidatePool, Imitate, InputError, RandomNoise, SelectNoise
 
 from support import python, sample
 
 SPANISH, ENGLISH = sample("train.spa_Latn")[:120], sample("train.eng_Latn")[:120]
 
 
-@pytest.fixture(params=["select", "random"])
-def make_noise(request, pool):
+@pytest.fixture(params=["select", "random", "imitate"])
+def make_noise(request, pool, spelling):
+    if request.param == "imitate":
+        return lambda column="es", rate=0.8, **settings: Imitate(
+            spelling, column=column, strength=rate, **settings
+        )
     if request.param == "random":
         return lambda column="es", **settings: RandomNoise("abcñ", column=column, **settings)
     return lambda column="es", **settings: SelectNoise(pool, column=column, **settings)

@@ -8,13 +8,17 @@ __version__ = "0.1.0"
 # Imported on first use, so that the data tools never load torch.
 _HOMES = {
     "CandidatePool": "lexicon.candidate_pool",
+    "Imitate": "augment.imitate",
     "InputError": "errors",
     "RandomNoise": "augment.random_noise",
     "RowCounts": "corpus.rows",
     "SelectNoise": "augment.select_noise",
+    "SpellingModel": "lexicon.spelling.model",
     "Transform": "augment.transform",
     "Translator": "decoding.translator",
     "clean_corpus": "corpus.cleaning",
+    "convert_script": "corpus.scripts",
+    "normalize_indic": "corpus.scripts",
     "read_corpus": "corpus.reading",
     "read_hub_corpus": "corpus.hub",
     "remove_overlap": "corpus.overlap",
@@ -23,6 +27,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from hf_lowmt.augment.imitate import Imitate as Imitate
     from hf_lowmt.augment.random_noise import RandomNoise as RandomNoise
     from hf_lowmt.augment.select_noise import SelectNoise as SelectNoise
     from hf_lowmt.augment.transform import Transform as Transform
@@ -31,9 +36,12 @@ if TYPE_CHECKING:
     from hf_lowmt.corpus.overlap import remove_overlap as remove_overlap
     from hf_lowmt.corpus.reading import read_corpus as read_corpus
     from hf_lowmt.corpus.rows import RowCounts as RowCounts
+    from hf_lowmt.corpus.scripts import convert_script as convert_script
+    from hf_lowmt.corpus.scripts import normalize_indic as normalize_indic
     from hf_lowmt.decoding.translator import Translator as Translator
     from hf_lowmt.errors import InputError as InputError
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
+    from hf_lowmt.lexicon.spelling.model import SpellingModel as SpellingModel
     from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise
 
 

@@ -61,6 +61,10 @@ def keep_rows(rows: Iterable[Row], rules: Rules, counts: RowCounts) -> Iterator[
             yield row
 
 
+def rewrite_side(rows: Iterable[Row], side: int, rewrite: Callable[[str], str]) -> Iterator[Row]:
+    return ((*row[:side], rewrite(row[side]), *row[side + 1 :]) for row in rows)
+
+
 def languages_of(corpus: Dataset) -> list[str]:
     """Any other column, such as an id or a domain, would be judged as if it were a sentence."""
     if not isinstance(corpus, Dataset):

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.lexicon.merges import Merge, differing_parts, learn_merges
 from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
-from hf_lowmt.text.characters import is_editable, main_script
+from hf_lowmt.text.characters import is_editable, main_script, with_base
 from hf_lowmt.text.words import fold
 
 DEFAULT_MERGES = 2_000
@@ -134,7 +134,7 @@ class CandidatePool(Mapping[str, dict[str, Any]]):
         deleted = ranked({old: edits.deleted for old, edits in self._edits.items()})
         lines = [f"CandidatePool of {len(self)} characters; the most frequent edits:"]
         lines += [
-            f"  {_shown(old)} -> {_shares(self.substitutions(old))}"
+            f"  {with_base(old)} -> {_shares(self.substitutions(old))}"
             for old in list(replaced)[:_RULES_SHOWN]
         ]
         lines += [f"  inserted: {_shares(self.insertions())}", f"  deleted:  {_shares(deleted)}"]
@@ -186,8 +186,4 @@ def _require_one_script(high: Counter[str], low: Counter[str], low_name: str) ->
 def _shares(counts: dict[str, int]) -> str:
     total = sum(counts.values())
     leaders = list(counts.items())[:_CANDIDATES_SHOWN]
-    return ", ".join(f"{_shown(new)} {count / total:.0%}" for new, count in leaders) or "none"
-
-
-def _shown(character: str) -> str:
-    return character if character.isalpha() else f"\N{DOTTED CIRCLE}{character}"
+    return ", ".join(f"{with_base(new)} {count / total:.0%}" for new, count in leaders) or "none"

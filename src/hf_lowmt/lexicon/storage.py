@@ -8,11 +8,18 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import write_json
+from hf_lowmt.files import write_json, write_text
 
 
-def save_lexicon(path: str | PathLike[str], kind: str, version: int, body: dict[str, Any]) -> None:
-    write_json(_file_in(Path(path), kind), {"format": kind, "version": version, **body})
+def save_lexicon(
+    path: str | PathLike[str], kind: str, version: int, body: dict[str, Any], *, dense: bool = False
+) -> None:
+    """`dense` gives each entry of a long list or mapping a single line."""
+    file, document = _file_in(Path(path), kind), {"format": kind, "version": version, **body}
+    if dense:
+        write_text(file, _dense_json(document, levels=2) + "\n")
+    else:
+        write_json(file, document)
 
 
 def load_lexicon(location: str | PathLike[str], kind: str, version: int) -> dict[str, Any]:
@@ -29,6 +36,19 @@ def load_lexicon(location: str | PathLike[str], kind: str, version: int) -> dict
             f"{version}; correct it, or upgrade hf-lowmt"
         )
     return document
+
+
+def _dense_json(value: object, levels: int, indent: str = "\n") -> str:
+    if not (levels and value and isinstance(value, dict | list)):
+        return json.dumps(value, ensure_ascii=False)
+    inner = f"{indent}  "
+    if isinstance(value, list):
+        return f"[{','.join(inner + _dense_json(it, levels - 1, inner) for it in value)}{indent}]"
+    entries = (
+        f"{inner}{_dense_json(key, 0)}: {_dense_json(item, levels - 1, inner)}"
+        for key, item in value.items()
+    )
+    return f"{{{','.join(entries)}{indent}}}"
 
 
 def _file_in(path: Path, kind: str) -> Path:

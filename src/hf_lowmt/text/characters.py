@@ -82,6 +82,11 @@ def is_editable(character: str) -> bool:
     return len(character) == 1 and kind_of(character) >= FIRST_EDITABLE
 
 
+def with_base(text: str) -> str:
+    """For showing text that may start with a mark."""
+    return f"\N{DOTTED CIRCLE}{text}" if text and kind_of(text[0]) >= Kind.NUKTA else text
+
+
 def may_follow(first: int, second: int) -> bool:
     """Whether an edit may put a character of kind `second` straight after one of kind `first`."""
     return second not in _BASES or first in _BASES[second]
@@ -106,6 +111,13 @@ def main_script(characters: Counter[str]) -> str | None:
     return max(scripts, key=scripts.__getitem__, default=None)
 
 
+def protected_spans(text: str) -> list[tuple[int, int]]:
+    """Where the addresses, tags and numbers are."""
+    if not _MAY_BE_PROTECTED.search(text):
+        return []
+    return [match.span() for match in _PROTECTED.finditer(text)]
+
+
 def protect(kinds: bytearray, texts: Sequence[str]) -> None:
     """Make addresses, tags, numbers and stray marks FIXED.
 
@@ -113,9 +125,8 @@ def protect(kinds: bytearray, texts: Sequence[str]) -> None:
     """
     start = 1
     for text in texts:
-        if _MAY_BE_PROTECTED.search(text):
-            for span in _PROTECTED.finditer(text):
-                kinds[start + span.start() : start + span.end()] = bytes(len(span[0]))
+        for begin, end in protected_spans(text):
+            kinds[start + begin : start + end] = bytes(end - begin)
         start += len(text) + 1
     kinds[:] = _STRAY_MARKS.sub(lambda marks: bytes(len(marks[0])), kinds)
 

@@ -26,6 +26,11 @@ def check_codes(codes: Iterable[str]) -> list[str]:
     return checked
 
 
+def code_in(file_name: str) -> str | None:
+    """The last language code in a name such as `dev.glg_Latn.gz`."""
+    return next(filter(_CODE.fullmatch, reversed(re.split(r"[.-]", file_name))), None)
+
+
 def script_of(code: str) -> str:
     return code[4:]
 

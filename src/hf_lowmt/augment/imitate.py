@@ -1,0 +1,52 @@
+"""Making a big language read like its small neighbours."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from random import Random
+
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.lexicon.spelling.model import SpellingModel
+
+
+class Imitate(Transform):
+    """Rewrites words as the small language would write them, by its word pairs and rules.
+
+    `strength` is the chance that each word is rewritten, and `untouched` the share of rows left
+    as they are. With several models, each row is rewritten by one of them, drawn evenly.
+    """
+
+    version = 1
+
+    def __init__(
+        self,
+        spelling: SpellingModel | Iterable[SpellingModel] | Mapping[str, SpellingModel],
+        *,
+        column: str,
+        strength: float = 1.0,
+        untouched: float = 0.0,
+        output_column: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(column=column, output_column=output_column, seed=seed)
+        given = spelling.values() if isinstance(spelling, Mapping) else spelling
+        models = list(given) if isinstance(given, Iterable) else [given]
+        if not (models and all(isinstance(model, SpellingModel) for model in models)):
+            raise InputError(
+                "spelling is not a SpellingModel or several; learn one, or use SpellingModel.load"
+            )
+        for name, share in {"strength": strength, "untouched": untouched}.items():
+            if not (isinstance(share, Real) and 0 <= share <= 1):
+                raise InputError(f"{name} is {share!r}; accepted: a share between 0 and 1")
+        self.strength = float(strength)
+        self.untouched = float(untouched)
+        self._languages = [model.imitation for model in models]
+
+    def rewrite(self, texts: Sequence[str]) -> list[str]:
+        return [self._imitated(text) for text in checked_lines("texts", texts)]
+
+    def _imitated(self, text: str) -> str:
+        generator = Random(self.key_of(text))
+        if generator.random() < self.untouched:
+            return text
+        return generator.choice(self._languages).rewrite(text, self.strength, generator)

@@ -1,0 +1,34 @@
+"""Corpus steps that rewrite one language's text: script conversion and Indic normalisation."""
+
+from collections.abc import Callable
+from functools import partial
+
+from datasets import Dataset
+
+from hf_lowmt.corpus.rows import RowCounts, build_corpus, languages_of, rewrite_side, rows_of
+from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.text import scripts
+from hf_lowmt.text.languages import check_code
+
+
+def convert_script(corpus: Dataset, language: str, script: str) -> Dataset:
+    """Write a language in another Indic script: `asm_Beng` and `Deva` give a column `asm_Deva`."""
+    scripts.check_script(check_code(language))
+    converted = f"{language[:3]}_{scripts.check_script(script)}"
+    if converted in languages_of(corpus):
+        raise InputError(f"the corpus already has a column {converted}")
+    rewrite = partial(scripts.convert_script, source=language, target=script)
+    return _rewritten(corpus, language, rewrite).rename_column(language, converted)
+
+
+def normalize_indic(corpus: Dataset, language: str) -> Dataset:
+    """Apply IndicNLP's normaliser, which is lossy, to one language. Needs the extra `indic`."""
+    return _rewritten(corpus, language, scripts.indic_normalizer(check_code(language)))
+
+
+def _rewritten(corpus: Dataset, language: str, rewrite: Callable[[str], str]) -> Dataset:
+    languages = languages_of(corpus)
+    if language not in languages:
+        raise InputError(unknown("language", language, languages))
+    rows = rewrite_side(rows_of(corpus), languages.index(language), rewrite)
+    return build_corpus(rows, languages, {}, RowCounts())

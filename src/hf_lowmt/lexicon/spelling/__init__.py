@@ -1,0 +1,1 @@
+"""The spelling model: how a small language differs from its big neighbour."""

@@ -1,0 +1,80 @@
+"""How likely each word of the big language is after another."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hf_lowmt.lexicon.spelling.big_text import OTHERS, Integers
+from hf_lowmt.lexicon.spelling.tokens import MARKERS, UNKNOWN
+
+Floats = NDArray[np.float64]
+
+_DISCOUNT = 0.85
+# The small language's text is seldom of the big text's domain, so no bigram is fully trusted.
+_TRUST = 0.8
+_OWN_CLASSES, _ENDINGS = 150, 300
+_CLASS_PRIOR = 20.0
+
+
+class ContextModel:
+    """Word bigrams, backed off to bigrams of classes: frequent words, and the endings of others.
+
+    Endings carry agreement, which picks the right form of a word in a pair that was never seen.
+    """
+
+    def __init__(
+        self, followers: Mapping[str, Mapping[str, int]], more: Iterable[str] = ()
+    ) -> None:
+        totals = Counter({word: sum(after.values()) for word, after in followers.items()})
+        ranked = sorted(totals, key=lambda word: (-totals[word], word))
+        self.words = list(dict.fromkeys([*MARKERS, *ranked, *more]))
+        self.ids = ids = {word: number for number, word in enumerate(self.words)}
+        size, unknown = len(ids), ids[UNKNOWN]
+        rows = [
+            (ids[word], ids.get(after, unknown), times)
+            for word in ranked
+            for after, times in followers[word].items()
+            if after != OTHERS
+        ]
+        first, second, counts = np.array(sorted(rows), np.int64).reshape(-1, 3).T
+        total = np.array([max(totals[word], 1) for word in self.words], float)
+        # Words that were seen once stand in for those that were never seen.
+        is_rare = total == 1
+        is_rare[: len(MARKERS)] = False
+        total[unknown] += is_rare.sum()
+        self.frequency: Floats = total / total.sum()
+
+        self._bigrams = np.append(first * size + second, size * size)
+        self._seen = np.append(_TRUST * (counts - _DISCOUNT) / total[first], 0.0)
+        self._backed_off = 1 - np.bincount(first, self._seen[:-1], size)
+
+        self._class = classes = self._classes()
+        class_counts = np.zeros((classes.max() + 1,) * 2)
+        weights = np.sqrt(counts)
+        np.add.at(class_counts, (classes[first], classes[second]), weights)
+        np.add.at(class_counts, (classes[unknown], classes[second]), is_rare[first])
+        np.add.at(class_counts, (classes[first], classes[unknown]), is_rare[second])
+        overall = class_counts.sum(0) + 1
+        class_counts += _CLASS_PRIOR * overall / overall.sum()
+        self._class_bigrams = class_counts / class_counts.sum(1, keepdims=True)
+        spread = np.maximum(np.bincount(second, weights, size), np.sqrt(total))
+        self._within_class = spread / np.bincount(classes, spread)[classes]
+
+    def probability(self, first: Integers, second: Integers) -> Floats:
+        wanted = first * len(self.words) + second
+        places = np.searchsorted(self._bigrams, wanted)
+        seen = np.where(self._bigrams[places] == wanted, self._seen[places], 0.0)
+        by_class = self._class_bigrams[self._class[first], self._class[second]]
+        total: Floats = seen + self._backed_off[first] * by_class * self._within_class[second]
+        return total
+
+    def _classes(self) -> Integers:
+        own = len(MARKERS) + _OWN_CLASSES
+        common = dict(Counter(word[-2:] for word in self.words[own:]).most_common(_ENDINGS))
+        names = [
+            word if number < own else f"-{word[-2:]}" if word[-2:] in common else "-"
+            for number, word in enumerate(self.words)
+        ]
+        return np.unique(names, return_inverse=True)[1]

@@ -1,0 +1,200 @@
+"""`SpellingModel`: learning, saving and showing it, and refusing text that it cannot learn from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from os import PathLike
+from typing import Any, Self
+
+from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.lexicon.spelling.big_text import BigText, count_big_text
+from hf_lowmt.lexicon.spelling.candidates import similarities
+from hf_lowmt.lexicon.spelling.channel import Pair
+from hf_lowmt.lexicon.spelling.contents import Contents, RuleEntry, entry_key
+from hf_lowmt.lexicon.spelling.learning import Learner
+from hf_lowmt.lexicon.spelling.rules import learn_rules
+from hf_lowmt.lexicon.spelling.seeds import Pairs, checked_pairs, linked_words
+from hf_lowmt.lexicon.spelling.small_text import Writing
+from hf_lowmt.lexicon.spelling.to_high import ToHigh
+from hf_lowmt.lexicon.spelling.to_low import ToLow
+from hf_lowmt.lexicon.spelling.tokens import ELISION, UNKNOWN
+from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.text.characters import main_script, with_base
+
+FEWEST_WORDS = 700
+_FORMAT, _FORMAT_VERSION = "spelling_model", 1
+_LINES_AT_A_TIME = 5_000
+_SEED_COUNT = 5
+_LONG_WORD, _CLOSE = 4, 0.7
+# English against Spanish has 2% and 28%, Kashmiri against Hindi 18% and 43%.
+_LEAST_SAME_SHARE, _LEAST_CLOSE_SHARE = 0.09, 0.35
+_ELIDED_SHARE = 0.03
+_RULES_SHOWN, _PAIRS_SHOWN = 20, 60
+
+
+class SpellingModel:
+    """How a small language differs from a big neighbour: word pairs, and rules for other words."""
+
+    def __init__(self, contents: dict[str, Any]) -> None:
+        """From the entries of a saved file. Use `learn` or `load`."""
+        self._contents = Contents.checked(contents)
+
+    @classmethod
+    def learn(
+        cls,
+        high: Iterable[str] | BigText,
+        low: Iterable[str],
+        *,
+        word_pairs: Pairs = (),
+        sentence_pairs: Pairs = (),
+    ) -> Self:
+        """Learn from untranslated text of each language. Pairs, each `(high, low)`, seed it."""
+        given = [(entry_key(a), entry_key(b)) for a, b in checked_pairs("word_pairs", word_pairs)]
+        translated = checked_pairs("sentence_pairs", sentence_pairs)
+        lines = list(dict.fromkeys(chain(checked_lines("low", low), (it for _, it in translated))))
+        if not isinstance(high, BigText):
+            high = count_big_text(chain(checked_lines("high", high), (it for it, _ in translated)))
+        writing = _common_writing(high, lines)
+        seeds = linked_words(translated, writing) + Counter(dict.fromkeys(given, _SEED_COUNT))
+        learner = Learner(high, lines, writing, seeds)
+        counts = Counter(learner.learn())
+        _require_related(counts)
+        counts |= seeds
+        words: dict[str, dict[str, int]] = {}
+        for (big, small), times in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+            words.setdefault(big, {})[small] = times
+        return cls(
+            {
+                "rules": [rule._asdict() for rule in learn_rules(learner.alignments).rules],
+                "unmatched": words.pop(UNKNOWN, {}),
+                "words": words,
+                **writing._asdict(),
+                **high.punctuation._asdict(),
+                "elides_before": _elides_before(lines, writing),
+                "names": high.names,
+                "bigrams": high.followers,
+            }
+        )
+
+    @property
+    def words(self) -> dict[str, dict[str, int]]:
+        """For each word of the big language, how often the small one had each form of it."""
+        return {high: dict(lows) for high, lows in self._contents.words.items()}
+
+    @property
+    def rules(self) -> list[dict[str, Any]]:
+        """In the order in which they are tried."""
+        return [rule.model_dump() for rule in self._contents.rules]
+
+    def to_high(self, lines: Iterable[str]) -> list[str]:
+        """Make the small language read like the big one. Each line is rewritten on its own."""
+        remaining, rewritten = checked_lines("lines", lines), []
+        while chunk := list(islice(remaining, _LINES_AT_A_TIME)):
+            rewritten += self._to_high.rewrite(chunk)
+        return rewritten
+
+    @cached_property
+    def imitation(self) -> ToLow:
+        """What `Imitate` uses."""
+        return ToLow.of(self._contents)
+
+    @cached_property
+    def _to_high(self) -> ToHigh:
+        return ToHigh(self._contents)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The entries of its file. `SpellingModel(entries)` makes a model of an edited copy."""
+        return self._contents.model_dump()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        save_lexicon(path, _FORMAT, _FORMAT_VERSION, self.as_dict(), dense=True)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Load a saved file, or `spelling_model.json` from a folder or a Hub repository."""
+        document = load_lexicon(path, _FORMAT, _FORMAT_VERSION)
+        try:
+            return cls(document)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SpellingModel) and self._contents == other._contents
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, Any]]]:
+        return type(self), (self.as_dict(),)
+
+    def __repr__(self) -> str:
+        contents = self._contents
+        rules = sorted((it for it in contents.rules if it.old != it.new), key=lambda it: -it.words)
+        pairs = Counter(
+            {(high, low): n for high, lows in contents.words.items() for low, n in lows.items()}
+        )
+        differing = [(pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]]
+        return "\n".join(
+            [
+                f"SpellingModel of {len(contents.rules):,} rules and {len(pairs):,} word pairs",
+                "The best attested rules (^ and $ are the edges of a word):",
+                *(
+                    f"  {_shown(it)}  ({it.words} words: {it.example})"
+                    for it in rules[:_RULES_SHOWN]
+                ),
+                "The most frequent pairs that differ:",
+                *(f"  {high} -> {low}  ({n})" for (high, low), n in differing[:_PAIRS_SHOWN]),
+                "The most frequent words with no match:",
+                f"  {', '.join(islice(contents.unmatched, _RULES_SHOWN))}",
+            ]
+        )
+
+
+def _shown(rule: RuleEntry) -> str:
+    before, old, new, after = map(with_base, (rule.before, rule.old, rule.new, rule.after))
+    return f"{before}[{old} -> {new}]{after}"
+
+
+def _common_writing(big: BigText, lines: Sequence[str]) -> Writing:
+    small_script = main_script(Counter(chain(*lines)))
+    if big.script and small_script and big.script != small_script:
+        raise InputError(
+            f"the big language is mostly in {big.script} script and the small one in "
+            f"{small_script}; a spelling model needs both in one script (see convert_script)"
+        )
+    writing = Writing(big.script or small_script or "", big.capitals_mark_names)
+    sizes = {
+        "high": sum(sum(after.values()) for word, after in big.followers.items() if word[0] != "<"),
+        "low": sum(len(writing.words(line)) for line in lines),
+    }
+    for name, size in sizes.items():
+        if size < FEWEST_WORDS:
+            raise InputError(
+                f"{name} {f'has only {size} words' if size else 'is empty'}, without names and "
+                f"repeated lines; a spelling model needs at least {FEWEST_WORDS} words of each "
+                "language, and is best learned from a thousand sentences or more"
+            )
+    return writing
+
+
+def _require_related(counts: Counter[Pair]) -> None:
+    """Between unrelated languages, even the likeliest readings are wrong."""
+    long = [pair for pair in counts if len(pair[1]) >= _LONG_WORD]
+    alike = zip(long, similarities(long), strict=True)
+    close = sum(counts[pair] for pair, it in alike if it >= _CLOSE and pair[0] != UNKNOWN)
+    close_share = close / max(sum(counts[pair] for pair in long), 1)
+    same_share = sum(n for (high, low), n in counts.items() if high == low) / max(counts.total(), 1)
+    if close_share < _LEAST_CLOSE_SHARE and same_share < _LEAST_SAME_SHARE:
+        raise InputError(
+            f"the two languages do not look closely related: {same_share:.0%} of the small one's "
+            f"words are the big one's too, and {close_share:.0%} of its longer words are spelt "
+            f"nearly so, where a spelling model needs {_LEAST_SAME_SHARE:.0%} or "
+            f"{_LEAST_CLOSE_SHARE:.0%}; `hf-lowmt similarity` helps to choose a neighbour"
+        )
+
+
+def _elides_before(lines: Sequence[str], writing: Writing) -> str:
+    def neighbours() -> Iterator[tuple[str, str]]:
+        return (two for line in lines for two in pairwise(writing.words(line)))
+
+    initials = Counter(second[0] for _, second in neighbours())
+    elided = Counter(second[0] for first, second in neighbours() if first[-1] == ELISION)
+    return "".join(sorted(it for it, n in elided.items() if n > 1 + _ELIDED_SHARE * initials[it]))

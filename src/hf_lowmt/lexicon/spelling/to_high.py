@@ -1,0 +1,67 @@
+"""Rewriting the small language as the big one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from hf_lowmt.lexicon.spelling.candidates import Candidates, Knowledge, PairCounts
+from hf_lowmt.lexicon.spelling.channel import Channel, Pair
+from hf_lowmt.lexicon.spelling.contents import Contents
+from hf_lowmt.lexicon.spelling.context import ContextModel
+from hf_lowmt.lexicon.spelling.lattice import best_path, weigh
+from hf_lowmt.lexicon.spelling.learning import cognates_among
+from hf_lowmt.lexicon.spelling.letters import LetterModel
+from hf_lowmt.lexicon.spelling.nearest import NearestWords
+from hf_lowmt.lexicon.spelling.punctuation import Punctuation
+from hf_lowmt.lexicon.spelling.rules import learn_rules
+from hf_lowmt.lexicon.spelling.small_text import SmallText
+from hf_lowmt.lexicon.spelling.tokens import MARKERS, UNKNOWN, spliced
+
+# A word that the big text lacks is respelt only by rules that hold for this share of the pairs.
+_SURE_RULE = 0.7
+
+
+class ToHigh:
+    """All of it follows from the file's contents, so that an edit there takes effect."""
+
+    def __init__(self, contents: Contents) -> None:
+        counts = {
+            (high, low): n for high, lows in contents.words.items() for low, n in lows.items()
+        }
+        cognates = cognates_among(list(counts))
+        channel, reverse = Channel.learn(cognates), [(low, high) for high, low in cognates]
+        self._restore = learn_rules(Channel.learn(reverse).align(reverse), _SURE_RULE).apply
+        highs = [word for high in contents.words for word in high.split(" ")]
+        context = ContextModel(contents.bigrams, highs)
+        counts |= {(UNKNOWN, low): times for low, times in contents.unmatched.items()}
+        self._pairs_of: dict[str, list[Pair]] = defaultdict(list)
+        for pair in counts:
+            self._pairs_of[pair[1]].append(pair)
+        self._writing = contents.writing
+        self._punctuation = Punctuation(contents.opens_questions, contents.closes_up_marks)
+        self._table = PairCounts(counts)
+        self._nearest = NearestWords(context, channel, contents.spelling_rules())
+        letters, size = LetterModel(self._pairs_of), sum(counts.values()) + 1
+        self._known = Knowledge(
+            context, contents.names, letters, size, channel, self._nearest.respelt
+        )
+
+    def rewrite(self, lines: Sequence[str]) -> list[str]:
+        text = SmallText(lines, self._writing, self._pairs_of)
+        if not text.units:
+            return list(lines)
+        listed = [pair for unit in text.units for pair in self._pairs_of.get(unit, ())]
+        candidates = Candidates(text.units, listed + self._nearest.pairs(text.spelt), self._known)
+        readings = candidates.readings(self._table)
+        changes = defaultdict(list)
+        for arcs, places in text.chunks:
+            states = weigh(arcs, readings, self._known.context)
+            for state in best_path(arcs, states).tolist():
+                high, low = candidates.pairs[states.reading[state]]
+                high = self._restore(low) if high == UNKNOWN else high
+                if high != low and high not in MARKERS:
+                    line, start, end = places[states.arc[state]]
+                    changes[line].append((start, end, high))
+        return [
+            self._punctuation.applied(spliced(line, changes[number]))
+            for number, line in enumerate(lines)
+        ]

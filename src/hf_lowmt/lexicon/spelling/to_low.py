@@ -1,0 +1,76 @@
+"""Rewriting the big language as the small one."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
+from typing import Self
+
+from hf_lowmt.lexicon.spelling.contents import Contents
+from hf_lowmt.lexicon.spelling.rules import Rule, Rules
+from hf_lowmt.lexicon.spelling.small_text import Writing, joined
+from hf_lowmt.lexicon.spelling.tokens import ELISION, MARKERS, Case, Token, spliced
+
+# Sharpens the choice among a word's forms: the rarer ones are more often mistakes.
+_COUNT_POWER = 2
+_REMEMBERED_WORDS = 200_000
+
+
+class ToLow:
+    """The part of a spelling model that imitation needs, light enough to hash and to copy."""
+
+    def __init__(self, packed: str) -> None:
+        self._packed = packed
+        self._words, rules, writing, self._elides_before, ordinary = json.loads(packed)
+        self._respelt = lru_cache(_REMEMBERED_WORDS)(Rules(Rule(*rule) for rule in rules).apply)
+        self._writing = Writing(*writing)
+        self._ordinary = set(ordinary)
+
+    @classmethod
+    def of(cls, contents: Contents) -> Self:
+        rules = contents.spelling_rules().rules
+        ordinary = sorted(contents.bigrams.keys() - contents.names.keys() | contents.words.keys())
+        return cls(
+            json.dumps([contents.words, rules, contents.writing, contents.elides_before, ordinary])
+        )
+
+    def rewrite(self, line: str, strength: float, generator: Random) -> str:
+        changes: list[tuple[int, int, str]] = []
+        for tokens in self._writing.sentences(line):
+            written, written_start = "", 0
+            # From the right, since a word's form may depend on that of the next.
+            sentence = []
+            for key, start, end in reversed(list(self._stretches(line, tokens))):
+                is_next = end + 1 == written_start and line[end] == " "
+                may_elide = is_next and written[0] in self._elides_before
+                written, written_start = key, start
+                if generator.random() < strength:
+                    written = self._form(key, may_elide, generator)
+                if written != key:
+                    sentence.append((start, end, written))
+            changes += reversed(sentence)
+        return spliced(line, changes)
+
+    def _stretches(self, line: str, tokens: list[Token]) -> Iterator[tuple[str, int, int]]:
+        """The words and listed pairs of words that may change."""
+        taken = 0
+        for at, token in enumerate(tokens):
+            may_be_name = token.case is Case.OPENING and token.key not in self._ordinary
+            if at < taken or token.key in MARKERS or may_be_name:
+                continue
+            if (both := joined(line, token, tokens[at + 1])) and both in self._words:
+                taken = at + 2
+                yield both, token.start, tokens[at + 1].end
+            else:
+                yield token.key, token.start, token.end
+
+    def _form(self, key: str, may_elide: bool, generator: Random) -> str:
+        forms: dict[str, int] = self._words.get(key, {})
+        elided = [form for form in forms if may_elide and form[-1] == ELISION]
+        usable = elided or [form for form in forms if form == form.strip(ELISION)]
+        if len(usable) > 1:
+            return generator.choices(usable, [forms[form] ** _COUNT_POWER for form in usable])[0]
+        return usable[0] if usable else key if forms else self._respelt(key)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self._packed,)
