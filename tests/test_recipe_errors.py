@@ -64,6 +64,20 @@ FAULTS = [
     ("${data}/valid", "${data}/test", 4, ["corpora.valid", "4 overlap"]),
     ("max_length: 32", "max_length: 4", 9, ["systems.vanilla", "raise init.max_length"]),
     ("{select_noise: {pool: pool}}", "{random_noise: {alphabet: '!'}}", 16, ["no letters"]),
+    ("{select_noise: {pool: pool}}", "{imitate: {spelling: pool}}", 18, ["accepted: a spelling"]),
+    ("candidate_pool", "spelling_model", 18, ["is a spelling model; accepted: a candidate pool"]),
+    ("valid: valid", "to_high: pool", 13, ["vanilla.to_high", "is a candidate pool"]),
+    ("valid: valid", "token_noise: {word_drop: 10}", 13, ["word_drop", "less than or equal"]),
+    ("valid: valid", "vocabulary: joint", 13, ["unknown name in vocabularies"]),
+    ("valid: valid", "seeds: [1, 2]", 13, ["how many seeds"]),
+    ("valid: valid", "seeds: 5000", 9, ["over 1,000"]),
+    ("{pool: pool}", "{pool: pool, k: {sweep: 5}}", 18, ["select_noise.k", "{sweep: [VALUE"]),
+    ("{pool: pool}", "{pool: pool, k: {sweep: [5, 0]}}", 18, ["systems.noised.train", "than 0"]),
+    ("{pool: pool}", "{pool: pool, k: {sweep: [5, 5]}}", 16, ["noised.k=5 twice"]),
+    ("{path:", "{first_line: 5, last_line: 4, path:", 3, ["first_line (5) or more"]),
+    ("{path:", "{first_line: 500, path:", 3, ["empty", "80 outside_lines"]),
+    ("{path:", "{normalize_indic: spa_Latn, path:", 3, ["unknown Indic script 'Latn'"]),
+    ("{path:", "{convert_from: {asm_Deva: asm_Beng}, path:", 3, ["accepted: spa_Latn, eng_Latn"]),
 ]
 # fmt: on
 

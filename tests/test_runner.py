@@ -254,9 +254,19 @@ def test_the_shipped_recipes_load_and_keep_parallel_text_from_the_unsupervised_p
         "flores200/devtest": "spa ast cat glg oci hin awa bho hne kas mag mai npi san eng",
         "tatoeba-spa-eng/train": "spa eng",
         "tatoeba-spa-eng/valid": "spa eng",
+        "iitb-eng-hin/valid": "hin eng",
+        **{
+            f"{name}/train": "hin eng"
+            for name in (
+                "bible-eng-hin-mar-asm",
+                "hindi-visual-genome-eng-hin",
+                "iitb-sample-eng-hin",
+                "tatoeba-eng-hin",
+            )
+        },
         **{
             f"tatoeba-{code}-eng/test": f"{code} eng"
-            for code in ("spa", "ast", "cat", "glg", "oci")
+            for code in ("spa", "ast", "cat", "glg", "oci", "awa")
         },
     }
     for stem, codes in layout.items():
@@ -264,9 +274,9 @@ def test_the_shipped_recipes_load_and_keep_parallel_text_from_the_unsupervised_p
         for code in codes.split():
             for script in ("Latn", "Deva"):
                 (tmp_path / f"{stem}.{code}_{script}").touch()
-    for name in ("small.yaml", "paper.yaml"):
+    for name in ("small.yaml", "hindi.yaml", "tuning.yaml", "paper.yaml"):
         recipe = load_plan(ROOT / "recipes/selectnoise" / name, [f"data={tmp_path}"]).recipe
-        assert list(recipe.systems)[:3] == ["vanilla", "random", "selectnoise"]
+        assert "vanilla" in recipe.systems
         for system in recipe.systems:
             for corpus in map(recipe.corpora.get, recipe.used_by(system, "corpora")):
                 if "flores200" in (corpus.path or "") and "supervised" not in system:

@@ -14,6 +14,7 @@ from hf_lowmt.text.sentences import split_to_fit
 from support import read_json, sample
 
 SPANISH = sample("test.spa_Latn")[:12]
+GALICIAN = sample("test.glg_Latn")[:12]
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +120,25 @@ def test_a_newer_model_format_asks_for_an_upgrade(copied_model):
         Translator(copied_model)
 
 
+def test_to_high_rewrites_the_input_of_any_checkpoint(translator, copied_model, spelling, tmp_path):
+    change(copied_model / "config.json", hf_lowmt=None)
+    spelling.save(tmp_path / "glg.json")
+    expected = translator.translate(spelling.to_high(GALICIAN))
+    assert expected != translator.translate(GALICIAN)
+    for given_ in (spelling, tmp_path / "glg.json", {"glg_Latn": str(tmp_path / "glg.json")}):
+        assert Translator(copied_model, to_high=given_).translate(GALICIAN, "glg_Latn") == expected
+    with pytest.raises(InputError, match="accepted: True, False, a SpellingModel"):
+        Translator(copied_model, to_high=[spelling])
+
+
+def test_to_high_leaves_the_models_own_language_alone(trained_model, spelling):
+    translator = Translator(trained_model, to_high=spelling)
+    [unnamed], [named] = (
+        translator.translate_in_detail(["unha camisa"], source) for source in (None, "spa_Latn")
+    )
+    assert (unnamed.read_as, named.read_as) == ("una camisa", "unha camisa")
+
+
 def feed(monkeypatch, content):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
 
@@ -129,6 +149,16 @@ def test_the_command_writes_one_line_for_each_line(translator, trained_model, cl
     status, out, _ = cli("translate", trained_model, "--source", "glg_Latn")
     assert (status, out.split("\n")) == (0, [*translator.translate(lines), ""])
     assert out.split("\n")[1::2] == ["", "¿?"]
+
+
+def test_the_command_takes_a_spelling_model(
+    translator, trained_model, spelling, cli, monkeypatch, tmp_path
+):
+    spelling.save(tmp_path / "glg.json")
+    feed(monkeypatch, "\n".join(GALICIAN).encode())
+    _, out, _ = cli("translate", trained_model, "--to-high", tmp_path / "glg.json")
+    assert out.splitlines() == translator.translate(spelling.to_high(GALICIAN))
+    assert cli("translate", trained_model, "--to-high", "a.json", "--no-to-high")[0] == 2
 
 
 def test_the_command_names_bad_input(trained_model, cli, monkeypatch, tmp_path):

@@ -1,4 +1,4 @@
-# SelectNoise at the paper's scale: millions of pairs and twelve 6+6 models. See README.md.
+# SelectNoise at the paper's scale: millions of pairs and 6+6 models. See README.md.
 version: 1
 data: ../shared/data
 
@@ -10,15 +10,23 @@ corpora:
   # The untranslated text. Only the supervised pools may see its Spanish and Hindi translations.
   # These files are line-aligned; for texts that are not, give each language its own corpus.
   romance: {path: "${data}/flores200/dev", languages: [ast_Latn, cat_Latn, glg_Latn, oci_Latn]}
+  some-romance: {path: "${data}/flores200/dev", languages: [ast_Latn, cat_Latn, glg_Latn, oci_Latn], last_line: {sweep: [100, 250, 500]}}
   indo-aryan: {path: "${data}/flores200/dev", languages: [awa_Deva, bho_Deva, hne_Deva, kas_Deva, mag_Deva, mai_Deva, npi_Deva, san_Deva]}
   romance-parallel: {path: "${data}/flores200/dev", languages: [spa_Latn, ast_Latn, cat_Latn, glg_Latn, oci_Latn]}
   indo-aryan-parallel: {path: "${data}/flores200/dev", languages: [hin_Deva, awa_Deva, bho_Deva, hne_Deva, kas_Deva, mag_Deva, mai_Deva, npi_Deva, san_Deva]}
 
 lexicons:
   pool: {candidate_pool: {high: pairs, low: [romance]}}
+  small-pool: {candidate_pool: {high: pairs, low: [some-romance]}}
   supervised-pool: {supervised_pool: {corpus: romance-parallel}}
+  spelling: {spelling_model: {high: pairs, low: [romance]}}
+  hindi-spelling: {spelling_model: {high: hindi-pairs, low: [indo-aryan]}}
   hindi-pool: {candidate_pool: {high: hindi-pairs, low: [indo-aryan]}}
   hindi-supervised-pool: {supervised_pool: {corpus: indo-aryan-parallel}}
+
+vocabularies:
+  overlap: {corpora: [pairs, romance], overlap_with: spa_Latn}
+  hindi-overlap: {corpora: [hindi-pairs, indo-aryan], overlap_with: hin_Deva}
 
 systems:
   vanilla:
@@ -28,11 +36,28 @@ systems:
     valid: valid
     training: {num_train_epochs: 15, learning_rate: 5.0e-4, adam_beta1: 0.9, adam_beta2: 0.98, eval_steps: 2000}
     tests: [spa, ast, cat, glg, oci]
+  word-drop: {like: vanilla, token_noise: {word_drop: 0.1}}
+  bpe-drop: {like: vanilla, token_noise: {bpe_drop: 0.1}}
+  switchout: {like: vanilla, token_noise: {switchout: 0.1}}
+  overlap-bpe: {like: vanilla, vocabulary: overlap}
+  bpe-dropout: {like: vanilla, token_noise: {bpe_dropout: 0.1}}
   random: {like: vanilla, train: [{corpus: pairs, augment: [random_noise]}]}
   selectnoise: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, weighting: softmax}}]}]}
   top-k: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, weighting: softmax, sampling: top-k, k: 50}}]}]}
   top-p: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, weighting: softmax, sampling: top-p, p: 0.25}}]}]}
   supervised: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: supervised-pool, weighting: softmax}}]}]}
+  imitate:
+    like: vanilla
+    train: [{corpus: pairs, augment: [{imitate: {spelling: spelling, untouched: 0.5}}, {random_noise: {rate: 0.02}}]}]
+    to_high: spelling
+  imitate-without-to-high: {like: imitate, to_high: null}
+  vanilla-with-to-high: {like: vanilla, to_high: spelling}
+
+  # Sweeps. They weigh by counts, since under the paper's softmax k and p change nothing.
+  by-k: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, sampling: top-k, k: {sweep: [5, 25, 50]}}}]}]}
+  by-p: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, sampling: top-p, p: {sweep: [0.25, 0.5, 0.75]}}}]}]}
+  by-rate: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: pool, rate: {sweep: [0.02, 0.05, 0.1, 0.15]}}}]}]}
+  by-text: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: small-pool}}]}]}
 
   hindi-vanilla:
     like: vanilla
@@ -40,11 +65,22 @@ systems:
     train: [{corpus: hindi-pairs}]
     valid: hindi-valid
     tests: [hin, awa, bho, hne, kas, mag, mai, npi, san]
+  hindi-word-drop: {like: hindi-vanilla, token_noise: {word_drop: 0.1}}
+  hindi-bpe-drop: {like: hindi-vanilla, token_noise: {bpe_drop: 0.1}}
+  hindi-switchout: {like: hindi-vanilla, token_noise: {switchout: 0.1}}
+  hindi-overlap-bpe: {like: hindi-vanilla, vocabulary: hindi-overlap}
+  hindi-bpe-dropout: {like: hindi-vanilla, token_noise: {bpe_dropout: 0.1}}
   hindi-random: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [random_noise]}]}
   hindi-selectnoise: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [{select_noise: {pool: hindi-pool, weighting: softmax}}]}]}
   hindi-top-k: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [{select_noise: {pool: hindi-pool, weighting: softmax, sampling: top-k, k: 50}}]}]}
   hindi-top-p: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [{select_noise: {pool: hindi-pool, weighting: softmax, sampling: top-p, p: 0.25}}]}]}
   hindi-supervised: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [{select_noise: {pool: hindi-supervised-pool, weighting: softmax}}]}]}
+  hindi-imitate:
+    like: hindi-vanilla
+    train: [{corpus: hindi-pairs, augment: [{imitate: {spelling: hindi-spelling, untouched: 0.5}}, {random_noise: {rate: 0.02}}]}]
+    to_high: hindi-spelling
+  hindi-imitate-without-to-high: {like: hindi-imitate, to_high: null}
+  hindi-vanilla-with-to-high: {like: hindi-vanilla, to_high: hindi-spelling}
 
 tests:
   spa: {path: "${data}/flores200/devtest", direction: [spa_Latn, eng_Latn]}

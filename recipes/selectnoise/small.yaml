@@ -2,7 +2,13 @@
 version: 1
 extends:
   recipe: paper.yaml
-  only: [corpora.romance, lexicons.pool, systems.vanilla, systems.random, systems.selectnoise]
+  only: [
+    corpora.romance, corpora.romance-parallel, lexicons.pool, lexicons.supervised-pool,
+    lexicons.spelling,
+    vocabularies.overlap, systems.vanilla, systems.word-drop, systems.bpe-drop, systems.switchout,
+    systems.overlap-bpe, systems.bpe-dropout, systems.random, systems.selectnoise, systems.supervised,
+    systems.imitate, systems.imitate-without-to-high, systems.vanilla-with-to-high,
+  ]
 data: ../shared/data
 
 corpora:
@@ -10,10 +16,13 @@ corpora:
   valid: {path: "${data}/tatoeba-spa-eng/valid", languages: [spa_Latn, eng_Latn]}
 
 systems:
-  # random and selectnoise are `like: vanilla`, so they follow.
+  # The others are `like: vanilla`, so they follow.
   vanilla:
     init: {preset: tiny}
     training: {max_steps: 5000, num_train_epochs: null, learning_rate: 2.5e-3, eval_steps: 500}
+  random: {seeds: 2}
+  selectnoise: {seeds: 2}
+  imitate: {seeds: 2}
 
 tests:
   spa: {path: "${data}/tatoeba-spa-eng/test", direction: [spa_Latn, eng_Latn]}

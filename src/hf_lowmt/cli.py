@@ -1,5 +1,6 @@
 """The `hf-lowmt` command. Heavy imports wait inside the commands, so that `--help` is instant."""
 
+import json
 import logging
 import os
 import sys
@@ -75,13 +76,22 @@ def translate(
         int | None, typer.Option(min=1, help="Beam size. By default the model's own.")
     ] = None,
     encoding: Annotated[str, typer.Option(help="Of the input; output is UTF-8.")] = "utf-8",
+    to_high: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A spelling model to rewrite the input with first."),
+    ] = None,
+    no_to_high: Annotated[
+        bool, typer.Option("--no-to-high", help="Skip the spelling model that the model carries.")
+    ] = False,
 ) -> None:
     """Translate standard input: one line out for each line in."""
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
 
     _hide_library_bars()
-    translator = Translator(model)
+    if to_high and no_to_high:
+        raise InputError("give --to-high or --no-to-high, not both")
+    translator = Translator(model, to_high=to_high or not no_to_high)
     lines = read_lines(sys.stdin.buffer, "standard input", encoding)
     while chunk := list(islice(lines, _LINES_AT_A_TIME)):
         translations = translator.translate(
@@ -89,6 +99,35 @@ def translate(
         )
         sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())
         sys.stdout.buffer.flush()
+
+
+@app.command()
+def similarity(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="[NAME=]FILE...", help="Text of each language, a sentence a line."),
+    ],
+    aligned: Annotated[
+        bool, typer.Option("--aligned", help="The files are translations: compare line by line.")
+    ] = False,
+    script: Annotated[
+        str | None,
+        typer.Option(metavar="CODE", help="First convert other Indic scripts to this, as in Deva."),
+    ] = None,
+    heat_map: Annotated[
+        Path, typer.Option(metavar="FILE", help="Where the heat map goes: .png, .svg or .pdf.")
+    ] = Path("runs/similarity.png"),
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    encoding: Annotated[str, typer.Option(help="Of the files.")] = "utf-8",
+) -> None:
+    """Show how alike languages are spelt, to help choose a small language's big neighbour."""
+    from hf_lowmt.evaluation.similarity import compare_files
+    from hf_lowmt.report.similarity import save_heat_map, similarity_table
+
+    found = compare_files(files, aligned=aligned, script=script, encoding=encoding)
+    save_heat_map(found, heat_map)
+    typer.echo(json.dumps(found, indent=2) if as_json else similarity_table(found))
+    typer.echo(f"The heat map is in {heat_map}", err=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

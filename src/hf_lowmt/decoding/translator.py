@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from os import PathLike
 from typing import Any, Self
@@ -12,6 +12,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
 from hf_lowmt.errors import InputError, checked_lines, unknown
 from hf_lowmt.models.folder import load_model, recorded_target
 from hf_lowmt.models.hardware import best_device
@@ -32,21 +33,31 @@ class Translation:
     text: str
     reached_limit: bool = False
     """The model was stopped at its length limit, so the text loops or lacks its end."""
+    read_as: str = field(default="", compare=False)
+    """The input as the model got it, after `to_high`."""
 
 
 class Translator:
-    """Translates with a model folder or Hub repository, as its generation config says."""
+    """Translates with a model folder or Hub repository, as its generation config says.
 
-    def __init__(self, model: str | PathLike[str], *, device: str | None = None) -> None:
+    `to_high` says what first rewrites a small language as the big one: the spelling models that
+    the folder carries (True), nothing (False), or your own, alone or by language code.
+    """
+
+    def __init__(
+        self, model: str | PathLike[str], *, device: str | None = None, to_high: ToHighChoice = True
+    ) -> None:
         self.model, self.tokenizer = load_model(model)
         self.model.to(torch.device(device or best_device()))
         self._refuse_tagged_model(str(model))
+        self._neighbours = Neighbours(self.model.config, to_high)
 
     @classmethod
     def from_model(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> Self:
         """Translate with a model that is already loaded, such as one being trained."""
         translator = cls.__new__(cls)
         translator.model, translator.tokenizer = model, tokenizer
+        translator._neighbours = Neighbours(model.config, False)
         return translator
 
     def translate(
@@ -57,9 +68,8 @@ class Translator:
         **options: Any,
     ) -> list[str]:
         """One translation for each line, in order. Options are those of `translate_in_detail`."""
-        lines = list(checked_lines("lines", lines))
         translations = self.translate_in_detail(lines, source, target, **options)
-        if letters := self._unknown_letters(lines):
+        if letters := self._unknown_letters([translation.read_as for translation in translations]):
             logger.warning("the model reads these letters as unknown: %s", " ".join(letters))
         if cut := sum(translation.reached_limit for translation in translations):
             logger.warning(
@@ -87,9 +97,10 @@ class Translator:
         self._check_languages(source, target)
         if batch_size < 1 or (num_beams is not None and num_beams < 1):
             raise InputError("batch_size and num_beams must be 1 or more")
-        pieces = [
-            split_to_fit(_one_line(line), self._fits) for line in checked_lines("lines", lines)
-        ]
+        lines = [_one_line(line) for line in checked_lines("lines", lines)]
+        if spelling := self._neighbours.spelling_for(source):
+            lines = spelling.to_high(lines)
+        pieces = [split_to_fit(line, self._fits) for line in lines]
         sentences = {piece: None for line in pieces for piece in line if has_letters(piece)}
         waiting = iter(sorted(sentences, key=len, reverse=True))
         done: dict[str, Translation] = {}
@@ -99,7 +110,10 @@ class Translator:
             while batch := list(islice(waiting, batch_size)):
                 done.update(zip(batch, self._generate(batch, num_beams), strict=True))
                 bar.update(len(batch))
-        return [_joined([done.get(piece, Translation(piece)) for piece in line]) for line in pieces]
+        return [
+            _joined([done.get(piece, Translation(piece)) for piece in parts], line)
+            for parts, line in zip(pieces, lines, strict=True)
+        ]
 
     def _generate(self, sentences: list[str], num_beams: int | None) -> list[Translation]:
         options = {"max_length": self._max_length, "do_sample": False}
@@ -159,7 +173,6 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _joined(pieces: list[Translation]) -> Translation:
-    return Translation(
-        " ".join(piece.text for piece in pieces), any(piece.reached_limit for piece in pieces)
-    )
+def _joined(pieces: list[Translation], read_as: str) -> Translation:
+    text = " ".join(piece.text for piece in pieces)
+    return Translation(text, any(piece.reached_limit for piece in pieces), read_as)

@@ -1,5 +1,6 @@
 """The card in each model folder, from the template in `hub_cards/`."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,11 +10,17 @@ from hf_lowmt.text.languages import short_code
 
 
 def write_model_card(
-    folder: Path, direction: tuple[str, str], preset: str, augmentations: list[str], steps: int
+    folder: Path,
+    direction: tuple[str, str],
+    preset: str,
+    augmentations: list[str],
+    steps: int,
+    token_noises: Sequence[str] = (),
+    to_high: Sequence[str] = (),
 ) -> None:
     source, target = direction
     metadata = ModelCardData(
-        language=[short_code(source), short_code(target)],
+        language=[short_code(code) for code in (source, *to_high, target)],
         library_name="transformers",
         pipeline_tag="translation",
         tags=["hf-lowmt"],
@@ -24,6 +31,7 @@ def write_model_card(
         source=source,
         target=target,
         preset=preset,
-        augmentations=augmentations,
+        augmentations=[*augmentations, *token_noises],
+        to_high=to_high,
         steps=steps,
     ).save(folder / "README.md")

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.cleaning import BLANK, cleaning_rules
+from hf_lowmt.corpus.cleaning import cleaning_rules
 from hf_lowmt.corpus.overlap import overlap_rules
 from hf_lowmt.corpus.rows import Row, RowCounts, Rules, keep_rows, rows_of, write_rows
 from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.methods import Method
+from hf_lowmt.recipe.methods import POOL_FILE, Method
 from hf_lowmt.recipe.sources import Source
 from hf_lowmt.recipe.store import Notes, Step, Store
 
 logger = logging.getLogger(__name__)
 
-_CORPUS_FILE, _LEXICON_FILE = "corpus.arrow", "lexicon.json"
+_CORPUS_FILE = "corpus.arrow"
 
 
 class DataSteps:
@@ -42,8 +42,11 @@ class DataSteps:
     def corpus(self, name: str) -> Dataset:
         return dataset_of(self.training_text(name))
 
-    def lexicon_file(self, name: str) -> Path:
-        return self.lexicon(name).output / _LEXICON_FILE
+    def lexicon_files(self, name: str) -> list[Path]:
+        """One for a pool; for a spelling model, `CODE.json` for each small language."""
+        small = sorted(self.recipe.lexicons[name].small_languages(self.recipe.corpora))
+        names = [f"{code}.json" for code in small] or [POOL_FILE]
+        return [self.lexicon(name).output / file for file in names]
 
     def inputs_of(self, method: Method) -> dict[str, object]:
         """A method's settings, with the content of each entry in place of its name."""
@@ -61,7 +64,7 @@ class DataSteps:
 
         def build(output: Path) -> Notes:
             logger.info("%s: reading", name)
-            return _write(source.rows(content), BLANK, RowCounts(), output, source)
+            return _write(source.rows(content), source.reading_rules(), RowCounts(), output, source)
 
         with self.plan.at(section, name):
             content = self.store.once(lambda: self.plan.content_id(section, name))
@@ -91,7 +94,7 @@ class DataSteps:
 
         def build(output: Path) -> Notes:
             logger.info("%s: making the %s", name, spec.kind.replace("_", " "))
-            spec.learn(self, spec.rewritten_language(self.recipe.corpora), output / _LEXICON_FILE)
+            spec.learn(self, spec.rewritten_language(self.recipe.corpora), output)
             return {}
 
         with self.plan.at("lexicons", name):

@@ -9,7 +9,7 @@ from typing import Any
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import Document, FaultError, Place, parse_document, read_document
 
-_SECTIONS = ("corpora", "lexicons", "systems", "tests")
+_SECTIONS = ("corpora", "lexicons", "vocabularies", "systems", "tests")
 
 
 def read_with_parents(path: Path, children: tuple[Path, ...] = ()) -> Document:

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import Document, FaultError
+from hf_lowmt.recipe.expansion import Expansion, expand
 from hf_lowmt.recipe.inheritance import apply_override, read_with_parents, resolve
-from hf_lowmt.recipe.schema import Recipe
+from hf_lowmt.recipe.schema import REFERENCES, Recipe
 from hf_lowmt.recipe.sources import Source
-from hf_lowmt.recipe.spec import first_fault
+from hf_lowmt.recipe.spec import faults_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Plan:
     recipe: Recipe
     systems: list[str]
     document: Document
+    expansion: Expansion
     _content_ids: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def content_id(self, section: str, name: str) -> str:
@@ -38,7 +40,8 @@ class Plan:
         except _PlacedError:
             raise
         except InputError as error:
-            raise _PlacedError(self.document.explain(FaultError(place, str(error)))) from None
+            fault = FaultError(self.expansion.written_place(place), str(error))
+            raise _PlacedError(self.document.explain(fault)) from None
 
     def sources_needed(self) -> dict[tuple[str, str], Source]:
         """Every held-out set counts, so that `--only` does not change what a system trains on."""
@@ -62,15 +65,25 @@ def load_plan(path: Path, overrides: Sequence[str] = (), only: Sequence[str] = (
     for override in overrides:
         apply_override(document, override)
     try:
-        recipe = Recipe.model_validate(resolve(document))
-    except ValidationError as error:
-        raise document.explain(first_fault(error, written=document.origins)) from None
+        expansion = expand(resolve(document), REFERENCES)
     except FaultError as fault:
         raise document.explain(fault) from None
+    try:
+        recipe = Recipe.model_validate(expansion.data)
+    except ValidationError as error:
+        faults = [
+            FaultError(expansion.written_place(fault.place), fault.cause)
+            for fault in faults_of(error)
+        ]
+        # Rather where the value is written than where it is only inherited.
+        written = [fault for fault in faults if fault.place in document.origins]
+        raise document.explain((written or faults)[0]) from None
+    names = {name: {name, expansion.written_as["systems", name]} for name in recipe.systems}
     for name in only:
-        if name not in recipe.systems:
+        if not any(name in known for known in names.values()):
             raise InputError(f"--only: {unknown('system', name, recipe.systems)}")
-    plan = Plan(recipe, [name for name in recipe.systems if name in only or not only], document)
+    systems = [name for name in recipe.systems if names[name] & set(only) or not only]
+    plan = Plan(recipe, systems, document, expansion)
     _check_files_exist(plan)
     return plan
 

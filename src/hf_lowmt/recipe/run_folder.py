@@ -12,6 +12,7 @@ from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import link, read_json, write_json
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
+from hf_lowmt.recipe.methods import POOL_FILE
 from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
 
 logger = logging.getLogger(__name__)
@@ -60,7 +61,9 @@ class RunFolder:
         write_json(folder / "training.json", system.weights.notes)
         write_json(folder / "data.json", row_counts(system))
         for name in data.recipe.used_by(system.name, "lexicons"):
-            link(self.path / "lexicons" / f"{name}.json", data.lexicon_file(name))
+            for file in data.lexicon_files(name):
+                ending = "json" if file.name == POOL_FILE else file.name
+                link(self.path / "lexicons" / f"{name}.{ending}", file)
         results: list[Result] = []
         for test, step in translations.items():
             file = self.translation(system.name, test)
@@ -93,9 +96,10 @@ def row_counts(system: SystemSteps) -> dict[str, dict[str, object]]:
         rows.kept -= too_long
         rows.dropped += Counter(too_many_tokens=too_long)
         counts[f"train.{entry.corpus}"] = rows.as_dict()
-    for lexicon in recipe.used_by(system.name, "lexicons"):
-        for _, _, corpus in recipe.lexicons[lexicon].references():
-            counts[f"lexicon.{corpus}"] = data.training_text(corpus).notes
+    for role, section in {"lexicon": "lexicons", "vocabulary": "vocabularies"}.items():
+        for name in recipe.used_by(system.name, section):
+            for _, _, corpus in getattr(recipe, section)[name].references():
+                counts[f"{role}.{corpus}"] = data.training_text(corpus).notes
     if system.validation_set:
         counts[f"valid.{system.spec.valid}"] = system.validation_set.notes
     return counts | {

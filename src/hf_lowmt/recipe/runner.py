@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hf_lowmt.corpus.cleaning import BLANK
 from hf_lowmt.corpus.rows import RowCounts, keep_rows
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.results import Result
@@ -71,7 +70,7 @@ def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence
         if not source.hub:
             found = counts = RowCounts()
             with plan.at(*place):
-                if not sum(1 for _ in keep_rows(source.rows(""), BLANK, counts)):
+                if not sum(1 for _ in keep_rows(source.rows(""), source.reading_rules(), counts)):
                     raise source.empty(counts)
         lines.append(f"{'.'.join(place)}: {found}")
     finished = DataSteps(plan, Store(RunFolder(out).store, None))

@@ -1,6 +1,9 @@
 """The entries of `corpora` and `tests`: where text comes from."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import count
 from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Self
@@ -11,12 +14,13 @@ from hf_lowmt.corpus import cleaning
 from hf_lowmt.corpus.hub import commit_of, hub_rows
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING, files_at
 from hf_lowmt.corpus.reading import file_rows
-from hf_lowmt.corpus.rows import Row, RowCounts
-from hf_lowmt.errors import InputError
+from hf_lowmt.corpus.rows import Row, RowCounts, Rules, rewrite_side
+from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import digest_files
 from hf_lowmt.recipe.document import FaultError
 from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Spec
 from hf_lowmt.text.languages import check_codes
+from hf_lowmt.text.scripts import check_script, convert_script, indic_normalizer
 
 _HUB_KEYS = {"config", "split", "revision", "columns"}
 
@@ -30,6 +34,11 @@ class Source(Spec):
     split: str = "train"
     revision: str | None = None
     columns: dict[Language, str] = Field(default_factory=dict)
+    first_line: PositiveInt = 1
+    last_line: PositiveInt | None = None
+    convert_from: dict[Language, Language] = Field(default_factory=dict)
+    """For a language of this entry, its code as it is stored, in another script."""
+    normalize_indic: Annotated[list[Language], AS_LIST] = Field(default_factory=list)
 
     @property
     def codes(self) -> list[str]:
@@ -41,13 +50,31 @@ class Source(Spec):
             raise InputError("say where the text is with exactly one of: path, files, hub")
         for key in sorted(self.model_fields_set & ({"encoding"} if self.hub else _HUB_KEYS)):
             raise FaultError((key,), f"applies only {'to files' if self.hub else 'with `hub`'}")
-        for code in self.columns.keys() - self.codes:
-            raise FaultError(("columns", code), f"accepted: {', '.join(self.codes)}")
+        for code in self.columns.keys() - self._stored_codes:
+            raise FaultError(("columns", code), f"accepted: {', '.join(self._stored_codes)}")
+        if self.last_line is not None and self.last_line < self.first_line:
+            raise FaultError(("last_line",), f"accepted: first_line ({self.first_line}) or more")
         return self
+
+    @model_validator(mode="after")
+    def _scripts_are_indic(self) -> Self:
+        for key in ("convert_from", "normalize_indic"):
+            for code in getattr(self, key):
+                if code not in self.codes:
+                    raise FaultError((key,), unknown("language", code, self.codes))
+        for code in (*self.convert_from, *self.convert_from.values()):
+            check_script(code)
+        for code in self.normalize_indic:
+            indic_normalizer(code)
+        return self
+
+    @property
+    def _stored_codes(self) -> list[str]:
+        return [self.convert_from.get(code, code) for code in self.codes]
 
     def local_files(self) -> list[Path]:
         if self.path:
-            return files_at(_at_home(self.path), self.codes)
+            return files_at(_at_home(self.path), self._stored_codes)
         paths = [_at_home(file) for file in self.files or []]
         for path in paths:
             if not path.is_file():
@@ -60,13 +87,30 @@ class Source(Spec):
 
     def reading_settings(self) -> dict[str, object]:
         keys = {"encoding", "hub", "config", "split", "columns"}
-        return {"languages": self.codes, **self.model_dump(include=keys)}
+        rare_keys = {"first_line", "last_line", "convert_from", "normalize_indic"}
+        return {
+            "languages": self.codes,
+            **self.model_dump(include=keys),
+            **self.model_dump(include=rare_keys, exclude_defaults=True),
+        }
+
+    def reading_rules(self) -> Rules:
+        """For one pass over `rows`."""
+        lines, first, last = count(1), self.first_line, self.last_line or math.inf
+        return {"outside_lines": lambda _: not first <= next(lines) <= last, **cleaning.BLANK}
 
     def rows(self, content_id: str) -> Iterator[Row]:
         if self.hub:
-            columns = {code: self.columns.get(code) for code in self.codes}
-            return hub_rows(self.hub, columns, self.config, self.split, content_id)
-        return file_rows(self.local_files(), self.codes, self.encoding)
+            columns = {code: self.columns.get(code) for code in self._stored_codes}
+            rows = hub_rows(self.hub, columns, self.config, self.split, content_id)
+        else:
+            rows = file_rows(self.local_files(), self._stored_codes, self.encoding)
+        for code, stored in self.convert_from.items():
+            convert = partial(convert_script, source=stored, target=code)
+            rows = rewrite_side(rows, self.codes.index(code), convert)
+        for code in self.normalize_indic:
+            rows = rewrite_side(rows, self.codes.index(code), indic_normalizer(code))
+        return rows
 
     def empty(self, counts: RowCounts) -> InputError:
         origin = self.hub or ", ".join(map(str, self.local_files()))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import FaultError, Place
@@ -65,13 +65,13 @@ def one_of(kinds: Mapping[str, type[Spec]], what: str) -> BeforeValidator:
         try:
             return kinds[kind].model_validate({} if settings is None else settings)
         except ValueError as error:
-            raise first_fault(error, (kind,)) from None
+            raise faults_of(error, (kind,))[0] from None
 
     return BeforeValidator(choose)
 
 
-def first_fault(error: Any, within: Place = (), written: Collection[Place] = ()) -> FaultError:
-    """A pydantic error as one fault: the first at a place that is written, not only inherited."""
+def faults_of(error: Any, within: Place = ()) -> list[FaultError]:
+    """The faults in a pydantic error."""
     faults = []
     for detail in error.errors():
         place = (*within, *(step for step in detail["loc"] if step != "[key]"))
@@ -82,7 +82,7 @@ def first_fault(error: Any, within: Place = (), written: Collection[Place] = ())
             faults.append(FaultError(place, str(cause)))
         else:
             faults.append(FaultError(place, f"{detail['msg']}, not {detail['input']!r}"))
-    return next((fault for fault in faults if fault.place in written), faults[0])
+    return faults
 
 
 def among(choices: Collection[str], what: str) -> AfterValidator:
@@ -108,7 +108,9 @@ def _check_direction(given: Any) -> Any:
     return given
 
 
+Share = Annotated[float, Field(ge=0, le=1)]
 AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+Names = Annotated[list[str], AS_LIST, Field(min_length=1)]
 Name = Annotated[str, AfterValidator(_check_name)]
 Language = Annotated[str, AfterValidator(check_code)]
 Direction = Annotated[tuple[Language, Language], BeforeValidator(_check_direction)]

@@ -18,7 +18,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.files import write_text
 from hf_lowmt.hub.cards import write_model_card
-from hf_lowmt.models.folder import load_tokenizer
+from hf_lowmt.models.folder import add_to_high, load_tokenizer
 from hf_lowmt.models.scratch import build_model
 from hf_lowmt.models.vocabulary import characters_in, learn_vocabulary, save_vocabulary
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
@@ -27,6 +27,7 @@ from hf_lowmt.recipe.training_settings import settings_that_shape_weights
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches, too_long_rows
 from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.token_noise import TokenNoise
 from hf_lowmt.training.trainer import Scorer, TranslationTrainer
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class SystemSteps:
     def prepare(self) -> None:
         """Do every step that comes before training, and so find all bad input."""
         with self.data.plan.at("systems", self.name):
-            _ = self.lengths, self.validation_set
+            _ = self.lengths, self.validation_set, self._to_high_files
 
     @cached_property
     def validation_set(self) -> Step | None:
@@ -56,19 +57,25 @@ class SystemSteps:
 
     @cached_property
     def vocabulary(self) -> Step:
+        named = self.data.recipe.vocabularies.get(self.spec.vocabulary or "")
+
         def build(output: Path) -> Notes:
             logger.info("%s: learning the vocabulary", self.name)
-            corpora = [ingredient.corpus for ingredient in self._ingredients]
-            alphabet = set[str]().union(
-                *(characters_in(lines_of(code, *corpora)) for code in self.spec.direction)
-            )
-            tokenizer = learn_vocabulary(
-                self._noised_sample(), self.preset.vocab_size, alphabet=alphabet
-            )
+            if named:
+                tokenizer = named.learn(self.data, self.preset.vocab_size)
+            else:
+                corpora = [ingredient.corpus for ingredient in self._ingredients]
+                alphabet = set[str]().union(
+                    *(characters_in(lines_of(code, *corpora)) for code in self.spec.direction)
+                )
+                tokenizer = learn_vocabulary(
+                    self._noised_sample(), self.preset.vocab_size, alphabet=alphabet
+                )
             save_vocabulary(tokenizer, self.preset.max_length, output)
             return {"tokens": tokenizer.get_vocab_size()}
 
-        inputs = [self._text_inputs, self.preset.vocab_size, self.preset.max_length]
+        text = self.data.inputs_of(named) if named else self._text_inputs
+        inputs = [text, self.preset.vocab_size, self.preset.max_length]
         return self.store.step("vocabulary", inputs, build)
 
     @cached_property
@@ -101,6 +108,7 @@ class SystemSteps:
             "validation": self.validation_set and self.validation_set.digest,
             "model": dataclasses.asdict(dataclasses.replace(self.preset, training={})),
             "training": settings_that_shape_weights(self.spec.training_settings),
+            **self.spec.model_dump(include={"token_noise"}, exclude_defaults=True),
         }
         checkpoints = self.store.folder_of("weights", inputs).with_suffix(".checkpoints")
         started = time.monotonic()
@@ -140,6 +148,8 @@ class SystemSteps:
             if decoding.num_beams > 1:
                 generation.length_penalty = decoding.length_penalty
             generation.save_pretrained(output)
+            if self._to_high_files:
+                add_to_high(output, self._to_high_files)
             write_model_card(output, **card)
             return {}
 
@@ -150,7 +160,12 @@ class SystemSteps:
             "augmentations": sorted(kinds),
             "steps": self.weights.notes["steps"],
         }
+        if noises := self.spec.token_noise.model_dump(exclude_defaults=True):
+            card["token_noises"] = list(noises)
+        if self._to_high_files:
+            card["to_high"] = list(self._to_high_files)
         inputs = [self.weights.digest, self.vocabulary.digest, decoding.model_dump(), card]
+        inputs += [self.data.lexicon(name).digest for name in self.spec.to_high]
         return self.store.step("model", inputs, build)
 
     def translation(self, test: str) -> Step:
@@ -181,6 +196,10 @@ class SystemSteps:
             for entry in self.spec.train
         ]
         return {"corpora": corpora, "direction": self.spec.direction, "seed": self.spec.seed}
+
+    @cached_property
+    def _to_high_files(self) -> dict[str, Path]:
+        return {it.stem: it for name in self.spec.to_high for it in self.data.lexicon_files(name)}
 
     @cached_property
     def _tokenizer(self) -> PreTrainedTokenizerBase:
@@ -218,10 +237,11 @@ class SystemSteps:
             output_dir=str(checkpoints), run_name=self.name, **self.spec.training_settings
         )
         mixture = Mixture(ingredients, self.spec.direction, args.seed)
+        noise = TokenNoise(**self.spec.token_noise.model_dump())
         return TranslationTrainer(
             build_model(self.preset, self._tokenizer, self.spec.direction, args.seed),
             args,
-            TokenBatches(mixture, self._tokenizer, args.batch_tokens),
+            TokenBatches(mixture, self._tokenizer, args.batch_tokens, noise),
             self._scorer(self.validation_set) if self.validation_set else None,
         )
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.spec import check_keys, first_fault
+from hf_lowmt.recipe.spec import check_keys, faults_of
 from hf_lowmt.training.arguments import TranslationArguments
 
 # Fields that would have no effect or would break resuming, by the start of their names.
@@ -49,7 +49,7 @@ def check_training(given: Any) -> dict[str, Any]:
         try:
             checked[key] = to_jsonable_python(adapter.validate_python(value))
         except ValidationError as error:
-            raise FaultError((key,), first_fault(error).cause) from None
+            raise FaultError((key,), faults_of(error)[0].cause) from None
     return checked
 
 

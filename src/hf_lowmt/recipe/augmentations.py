@@ -1,0 +1,80 @@
+"""The augmentations that recipes can name. A new one is a class and a row of `AUGMENTATIONS`."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar
+
+from datasets import Dataset
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from hf_lowmt.augment import select_noise
+from hf_lowmt.augment.character_noise import DEFAULT_RATE, rate_range
+from hf_lowmt.augment.imitate import Imitate
+from hf_lowmt.augment.random_noise import RandomNoise, alphabet_of
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.corpus.rows import lines_of
+from hf_lowmt.lexicon.candidate_pool import CandidatePool
+from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.recipe.methods import Inputs, Method
+from hf_lowmt.recipe.spec import Names, Share, Spec
+
+Rate = Annotated[tuple[float, float], BeforeValidator(rate_range)]
+
+
+class AugmentationSpec(Method):
+    @abstractmethod
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform: ...
+
+
+class SelectNoiseSpec(AugmentationSpec):
+    kind, version = "select_noise", select_noise.SelectNoise.version
+    refers_to: ClassVar = {"pool": "lexicons"}
+
+    pool: str
+    rate: Rate = DEFAULT_RATE
+    sampling: select_noise.Sampling = "greedy"
+    k: PositiveInt = select_noise.DEFAULT_K
+    p: Annotated[float, Field(gt=0, le=1)] = select_noise.DEFAULT_P
+    weighting: select_noise.Weighting = "counts"
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        [file] = inputs.lexicon_files(self.pool)
+        pool = CandidatePool.load(file)
+        return select_noise.SelectNoise(pool, column=language, seed=seed, **self.settings())
+
+
+class RandomNoiseSpec(AugmentationSpec):
+    kind, version = "random_noise", RandomNoise.version
+
+    alphabet: str | None = None
+    rate: Rate = DEFAULT_RATE
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        alphabet = self.alphabet or alphabet_of(lines_of(language, corpus))
+        return RandomNoise(alphabet, column=language, rate=self.rate, seed=seed)
+
+
+class ImitateSpec(AugmentationSpec):
+    kind, version = "imitate", Imitate.version
+    refers_to: ClassVar = {"spelling": "lexicons"}
+
+    spelling: Names
+    strength: Share = 1.0
+    untouched: Share = 0.0
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        files = [file for name in self.spelling for file in inputs.lexicon_files(name)]
+        return Imitate(
+            map(SpellingModel.load, files), column=language, seed=seed, **self.settings()
+        )
+
+
+AUGMENTATIONS: dict[str, type[AugmentationSpec]] = {
+    spec.kind: spec for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec)
+}
+
+
+class TokenNoiseSpec(Spec):
+    word_drop: Share = 0.0
+    bpe_drop: Share = 0.0
+    switchout: Share = 0.0
+    bpe_dropout: Share = 0.0

@@ -1,0 +1,76 @@
+"""Sweeps and seeds."""
+
+from hf_lowmt.recipe.loading import load_plan
+
+from support import ROOT, edit, read_json, sets
+
+
+def test_sweeps_multiply_and_seeds_follow_the_first(recipe):
+    edit(recipe, "{pool: pool}", "{pool: pool, k: {sweep: [1, 50]}, rate: {sweep: [0.1, 0.2]}}")
+    plan = load_plan(recipe, ["systems.vanilla.seeds=2", "systems.vanilla.training.seed=7"])
+    swept = [f"noised.k={k}.rate={rate}" for k in (1, 50) for rate in (0.1, 0.2)]
+    assert plan.systems == [name + seed for name in ["vanilla", *swept] for seed in ("", ".seed8")]
+    system = plan.recipe.systems["noised.k=50.rate=0.1.seed8"]
+    [noise] = system.train[0].augment
+    assert (noise.k, noise.rate, system.seed) == (50, (0.1, 0.1), 8)
+    assert plan.recipe.systems["vanilla"].seed == 7
+
+
+def test_only_takes_a_written_name_or_an_expanded_one(recipe):
+    def chosen(name):
+        return load_plan(recipe, ["systems.noised.seeds=3"], [name]).systems
+
+    assert chosen("noised") == ["noised", "noised.seed2", "noised.seed3"]
+    assert chosen("noised.seed3") == ["noised.seed3"]
+
+
+def test_two_uses_of_a_swept_entry_take_the_same_value(recipe):
+    edit(recipe, "{select_noise: {pool: pool}}", "{select_noise: {pool: pool}}, " * 2)
+    plan = load_plan(recipe, ["corpora.pairs.last_line={sweep: [10, 20]}"])
+    assert len(plan.systems) == 4
+    [entry] = plan.recipe.systems["noised.last_line=20"].train
+    assert [entry.corpus, *(it.pool for it in entry.augment)] == [
+        "pairs.last_line=20",
+        *["pool.last_line=20"] * 2,
+    ]
+
+
+def test_the_size_of_the_untranslated_text_can_be_swept(cli, recipe, tmp_path):
+    changes = ["corpora.galician.last_line={sweep: [30, 60]}", "systems.vanilla.seeds=2"]
+    changes += ["systems.noised.seeds=1", "systems.vanilla.valid=null"]
+    status, printed, error = cli("run", recipe, "--out", tmp_path / "out", *sets(*changes))
+    assert status == 0, error
+    names = ["vanilla", "vanilla.seed2", "noised.last_line=30", "noised.last_line=60"]
+    assert [row["system"] for row in read_json(tmp_path / "out/results.json")[::2]] == names
+    assert all(f"| {name} " in printed for name in names)
+    weights = tmp_path.glob("out/systems/*/model/model.safetensors")
+    assert len({file.read_bytes() for file in weights}) == 4
+    counts = read_json(tmp_path / "out/systems/noised.last_line=30/data.json")
+    assert counts["lexicon.galician.last_line=30"]["dropped"]["outside_lines"] == 30
+
+
+def test_the_papers_sweeps_run_at_toy_size(cli, tmp_path):
+    demo = ROOT / "recipes/demo"
+    (tmp_path / "toy.yaml").write_text(f"""
+extends:
+  recipe: {ROOT}/recipes/selectnoise/paper.yaml
+  only: [corpora.some-romance, lexicons.pool, lexicons.small-pool, systems.vanilla, systems.by-k,
+         systems.by-p, systems.by-rate, systems.by-text]
+corpora:
+  pairs: {{path: {demo}/train, languages: [spa_Latn, eng_Latn], last_line: 60}}
+  romance: {{path: {demo}/untranslated, languages: [glg_Latn]}}
+  some-romance: {{path: {demo}/untranslated, languages: [glg_Latn]}}
+systems:
+  vanilla:
+    init: {{preset: tiny, vocab_size: 200, max_length: 32}}
+    training: {{max_steps: 1, num_train_epochs: null, batch_tokens: 50}}
+    decoding: {{num_beams: 1}}
+    valid: null
+    tests: [glg]
+tests:
+  glg: {{path: {demo}/test, direction: [glg_Latn, eng_Latn], last_line: 1}}
+""")
+    status, _, error = cli("run", tmp_path / "toy.yaml", "--out", tmp_path / "out")
+    assert status == 0, error
+    systems = {row["system"] for row in read_json(tmp_path / "out/results.json")}
+    assert {"by-k.k=50", "by-p.p=0.25", "by-rate.rate=0.05", "by-text.last_line=250"} < systems
