@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 import unicodedata
 
 import pytest
@@ -91,6 +92,7 @@ def test_a_language_that_capitalises_its_nouns_is_not_all_names():
         "https://example.org/espejo/espexu espejo@example.org espexu.org",
         "de Espejo a Espexu y iPodo",
         "Zorrillo",
+        "ESPEXU ESPEJO",
         "o" * 100,
     ],
 )
@@ -120,6 +122,7 @@ def test_case_spacing_and_unchanged_words_are_kept(dialect, high, low):
 
 def test_elided_forms_stand_before_the_letters_that_call_for_them(dialect):
     model = edited(dialect, words={"el": {"lu": 50, "l'": 20, "'l": 20}}, elides_before="ae")
+    model = edited(model, small_writing=model.as_dict()["small_writing"] | {"elides": True})
     assert imitated(model, ["El abogado y el perro, el «abogado» y el"]) == [
         "L'abogadu y lu perru, lu «abogadu» y lu"
     ]
@@ -127,11 +130,54 @@ def test_elided_forms_stand_before_the_letters_that_call_for_them(dialect):
 
 
 def test_to_high_marks_questions_as_the_big_text_does(dialect):
-    lines = ["Busca un espexu ? Sí ! «Busca?»", "Sí, ¿busca?", "12 ... ?", "example.org/a?b"]
+    lines = ["Busca un espexu ? Sí ! «Busca?»", "Sí, ¿busca?", "12 ... ?", "Ver example.org/a?b"]
+    lines += ["¿Es de EE. UU. y no?", "Busca el Sr. Martin?"]
     assert dialect.to_high(lines) == [line.replace("espexu", "espejo") for line in lines]
     model = SpellingModel.learn([*HIGH, "¿Busca un libro?", "¡Sí!"], LOW)
     assert model.to_high(lines) == ["¿Busca un espejo? Sí! «¿Busca?»", *lines[1:]]
+    assert model.to_high(["Busca... y no!?", 'Mi padre: "Busca?"']) == [
+        "¿Busca... y no!?",
+        'Mi padre: "¿Busca?"',
+    ]
     assert imitated(model, ["¿Un espejo?"]) == ["¿Un espexu?"]
+
+
+def test_an_apostrophe_may_be_a_letter_or_an_elision():
+    def glottal(line):
+        return re.sub("t(?=[aeiou])", "t'", line)
+
+    def elided(line):
+        return re.sub(
+            r"\b([Ee]l|[Ll]a) (?=[aeiou])", lambda it: "l'" if it[0].islower() else "L'", line
+        )
+
+    for change in (glottal, elided):
+        model = SpellingModel.learn(HIGH, [*map(change, SPANISH[700:]), "un abogado estudiante"])
+        changed = list(map(change, TEST))
+        assert changed != TEST
+        assert share_of_words_right(model.to_high(changed), TEST) > 0.97
+        assert share_of_words_right(imitated(model, TEST), changed) > 0.85
+    assert imitated(model, ["La enfermera y la mujer"]) == ["L'enfermera y la mujer"]
+    model = edited(model, words={"hoy": {"aujourd'hui": 9}})
+    assert model.to_high(imitated(model, ["busca hoy"])) == ["busca hoy"]
+
+
+def test_turkic_capitals(dialect):
+    writing = dialect.as_dict()["big_writing"] | {"dotless_i": True}
+    words = {"iyi": {"yaxşı": 9}, "ışık": {"işıq": 9}}
+    model = edited(dialect, words=words, big_writing=writing, small_writing=writing)
+    high, low = ["İyi", "Işık", "İYİ IŞIK İYİ"], ["Yaxşı", "İşıq", "YAXŞI İŞIQ YAXŞI"]
+    assert (imitated(model, high), model.to_high(low)) == (low, high)
+
+
+def test_a_unit_after_a_number_is_not_taken_for_another(dialect):
+    model = edited(dialect, words={"cm": {"km": 5}, "y": {"e": 100}})
+    assert model.to_high(["5 e 6 km"]) == ["5 y 6 km"]
+
+
+def test_a_space_before_a_question_mark_is_seen_after_a_vowel_sign():
+    high = [in_devanagari(line).replace("।", " ?") for line in HIGH]
+    assert not SpellingModel.learn(high, high).as_dict()["punctuation"]["closes_up_marks"]
 
 
 TEXTS = st.lists(
@@ -155,7 +201,9 @@ def test_a_line_with_no_sentence_end_may_be_very_long(dialect):
 
 def test_no_rule_leaves_a_mark_without_its_base(dialect):
     rules = [{"old": "क", "new": ""}, {"old": "", "new": "ि", "after": "$"}]
-    model = edited(dialect, script="Devanagari", rules=rules, words={})
+    writing = dialect.as_dict()["big_writing"] | {"script": "Devanagari"}
+    entries = {"big_writing": writing, "small_writing": writing, "bigrams": {"क": {"क": 1}}}
+    model = edited(dialect, rules=rules, words={}, **entries)
     assert imitated(model, ["किताब लड़की कमल"]) == ["किताब लड़की मलि"]
 
 
@@ -222,6 +270,9 @@ def test_a_speakers_edits_take_effect_both_ways(dialect, tmp_path):
         ({"rules": [{"old": "a$", "new": "b"}]}, "other than letters"),
         ({"rules": [{"old": "", "new": "b"}]}, "only to add an ending"),
         ({"bigrams": {}}, "bigrams"),
+        ({"bigrams": {"a b": {"a": 1}}}, "not one word"),
+        ({"words": {"a": {"b": 10**200}}}, "less than"),
+        ({"big_writing": ["Latn", True, False, False]}, "must be 'Latin'"),
         ({"wrods": {}}, "wrods"),
     ],
 )

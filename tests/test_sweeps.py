@@ -35,6 +35,18 @@ def test_two_uses_of_a_swept_entry_take_the_same_value(recipe):
     ]
 
 
+def test_a_sweep_that_is_repeated_is_one_and_may_be_of_ranges_or_paths(recipe):
+    entry = "{corpus: pairs, augment: {random_noise: {rate: {sweep: [[0, 0.1], 0.2]}}}}"
+    plan = load_plan(recipe, [f"systems.noised.train=[{entry}, {entry}]"])
+    assert plan.systems == ["vanilla", "noised.rate=0-0.1", "noised.rate=0.2"]
+    assert [it.augment[0].rate for it in plan.recipe.systems[plan.systems[1]].train] == [
+        (0, 0.1)
+    ] * 2
+    paths = '{sweep: ["${data}/untranslated", "${data}/test"]}'
+    plan = load_plan(recipe, [f"corpora.galician.path={paths}"])
+    assert plan.systems[1:] == ["noised.path=untranslated", "noised.path=test"]
+
+
 def test_the_size_of_the_untranslated_text_can_be_swept(cli, recipe, tmp_path):
     changes = ["corpora.galician.last_line={sweep: [30, 60]}", "systems.vanilla.seeds=2"]
     changes += ["systems.noised.seeds=1", "systems.vanilla.valid=null"]

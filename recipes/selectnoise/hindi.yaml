@@ -22,7 +22,8 @@ systems:
     direction: [hin_Deva, eng_Latn]
     train: [{corpus: bible}, {corpus: captions}, {corpus: iitb}, {corpus: tatoeba}]
     valid: valid
-    training: {max_steps: 5000, eval_steps: 1000}
+    training: {max_steps: 5000, eval_steps: 2500}
+    decoding: {num_beams: 1}
   selectnoise:
     like: vanilla
     train:

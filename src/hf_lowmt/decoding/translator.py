@@ -54,7 +54,7 @@ class Translator:
 
     @classmethod
     def from_model(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> Self:
-        """Translate with a model that is already loaded, such as one being trained."""
+        """Translate with a model that is already loaded, such as one being trained; no to_high."""
         translator = cls.__new__(cls)
         translator.model, translator.tokenizer = model, tokenizer
         translator._neighbours = Neighbours(model.config, False)

@@ -69,7 +69,7 @@ def sentence_similarities(names: Sequence[str], rows: Iterator[Sequence[str]]) -
 
 def _named(argument: str) -> tuple[str, Path]:
     name, equals, file = argument.partition("=")
-    if equals and not Path(argument).exists():
+    if name and equals and not Path(argument).exists():
         return name, Path(file)
     return code_in(Path(argument).name) or argument, Path(argument)
 

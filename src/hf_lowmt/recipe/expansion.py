@@ -1,11 +1,12 @@
 """Sweeps and seeds: one entry of a recipe that stands for several."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
 from itertools import product
 from math import prod
-from typing import Any
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
 from hf_lowmt.recipe.document import FaultError, Place
 
@@ -13,79 +14,76 @@ MAX_VARIANTS = 1_000
 # In the order in which they may refer to each other.
 _SECTIONS = ("corpora", "lexicons", "vocabularies", "systems")
 
-Choices = dict[Place, tuple[str, Any]]
-"""For the place of each sweep that an entry depends on: its setting's name and the value taken."""
+
+class _Axis(NamedTuple):
+    """Sweeps of the same key over the same values move together, as YAML aliases should."""
+
+    key: str
+    values: tuple[Any, ...]
 
 
-@dataclass
+_Choices = Mapping[_Axis, Any]
+
+
 class Expansion:
-    data: dict[str, Any]
-    written_as: dict[tuple[str, str], str] = field(default_factory=dict)
-    """The name in the file of each entry that was expanded, by section and new name."""
+    """Each value of a `{sweep: [...]}` gets an entry of its own, and so does all that refers to it.
+
+    `references` gives the section that each key refers to.
+    """
+
+    def __init__(self, data: dict[str, Any], references: Mapping[str, str]) -> None:
+        self.data = dict(data)
+        self.written_as: dict[tuple[str, str], str] = {}
+        """The name in the file of each entry, by section and expanded name."""
+        self._references = references
+        self._axes: dict[tuple[str, str], list[_Axis]] = {}
+        for section in _SECTIONS:
+            if isinstance(written := data.get(section), dict):
+                self.data[section] = entries = {}
+                for name, entry in written.items():
+                    for new_name, variant in self._variants(section, name, entry):
+                        if new_name in entries or (new_name != name and new_name in written):
+                            raise FaultError((section, name), f"gives the name {new_name} twice")
+                        entries[new_name] = variant
+                        self.written_as[section, new_name] = name
 
     def written_place(self, place: Place) -> Place:
         name = self.written_as.get((str(place[0]), str(place[1]))) if len(place) > 1 else None
         return place if name is None else (place[0], name, *place[2:])
 
+    def _variants(self, section: str, name: str, entry: Any) -> Iterator[tuple[str, Any]]:
+        found = []
+        for place, key, value in _values(entry, (section, name)):
+            if _is_sweep(value):
+                found.append(axis := _axis(value, key, place))
+                if any(self._axes_behind(key, it) for it in axis.values):
+                    raise FaultError(place, "a sweep cannot list an entry that is itself swept")
+            found += self._axes_behind(key, value)
+        self._axes[section, name] = axes = list(dict.fromkeys(found))
+        seeds = _seeds(entry, (section, name)) if section == "systems" else 1
+        if seeds * prod(len(axis.values) for axis in axes) > MAX_VARIANTS:
+            raise FaultError((section, name), f"expands to over {MAX_VARIANTS:,} entries")
+        for values in product(*(axis.values for axis in axes)):
+            choices = dict(zip(axes, values, strict=True))
+            yield from _with_seeds(_named(name, axes, choices), self._chosen(entry, choices), seeds)
 
-def expand(data: dict[str, Any], references: Mapping[str, str]) -> Expansion:
-    """Give each value of a `{sweep: [...]}` an entry of its own, and so too all that refer to it.
+    def _axes_behind(self, key: str, value: Any) -> list[_Axis]:
+        """The sweeps of the entry that this value names, if it names one."""
+        is_name = key in self._references and isinstance(value, str)
+        return self._axes.get((self._references[key], value), []) if is_name else []
 
-    `references` gives the section that each key refers to.
-    """
-    expansion = Expansion(dict(data))
-    sweeps: dict[Place, list[tuple[str, Any]]] = {}
-    depends_on: dict[tuple[str, str], list[Place]] = {}
-    for section in _SECTIONS:
-        if not isinstance(data.get(section), dict):
-            continue
-        expansion.data[section] = entries = {}
-        for name, entry in data[section].items():
-            found: list[Place] = []
-            for place, key, value in _values(entry, (section, name)):
-                if _is_sweep(value):
-                    sweeps[place] = [(key, item) for item in _swept_values(value, place)]
-                    found.append(place)
-                elif key in references and isinstance(value, str):
-                    found += depends_on.get((references[key], value), [])
-            depends_on[section, name] = axes = list(dict.fromkeys(found))
-            seeds = _seeds(entry, (section, name)) if section == "systems" else 1
-            if seeds * prod(len(sweeps[axis]) for axis in axes) > MAX_VARIANTS:
-                raise FaultError((section, name), f"expands to over {MAX_VARIANTS:,} entries")
-            for values in product(*(sweeps[axis] for axis in axes)):
-                choices = dict(zip(axes, values, strict=True))
-
-                def chosen(place: Place, key: str, value: Any, choices: Choices = choices) -> Any:
-                    if place in choices:
-                        return choices[place][1]
-                    if key in references and isinstance(value, str):
-                        return _named(value, depends_on.get((references[key], value), []), choices)
-                    return value
-
-                variant = _replaced(entry, (section, name), chosen)
-                for new_name, seeded in _with_seeds(_named(name, axes, choices), variant, seeds):
-                    if new_name in entries or (new_name != name and new_name in data[section]):
-                        raise FaultError((section, name), f"gives the name {new_name} twice")
-                    entries[new_name] = seeded
-                    expansion.written_as[section, new_name] = name
-    return expansion
-
-
-def _is_sweep(value: Any) -> bool:
-    return isinstance(value, dict) and "sweep" in value
-
-
-def _swept_values(sweep: dict[str, Any], place: Place) -> list[Any]:
-    values = sweep["sweep"]
-    if not (
-        len(sweep) == 1
-        and len(place) > 2
-        and isinstance(values, list)
-        and values
-        and all(isinstance(value, str | int | float) for value in values)
-    ):
-        raise FaultError(place, "accepted in place of one value: {sweep: [VALUE, VALUE, ...]}")
-    return values
+    def _chosen(self, entry: Any, choices: _Choices) -> Any:
+        variant = deepcopy(entry)
+        for place, key, value in _values(entry, ()) if choices else ():
+            parent = variant
+            for step in place[:-1]:
+                parent = parent[step]
+            if _is_sweep(value):
+                taken = choices[_Axis(key, _hashable(value["sweep"]))]
+                parent[place[-1]] = list(taken) if isinstance(taken, tuple) else taken
+            elif axes := self._axes_behind(key, value):
+                parent[place[-1]] = _named(value, axes, choices)
+        return variant
 
 
 def _values(value: Any, place: Place, key: str = "") -> Iterator[tuple[Place, str, Any]]:
@@ -100,18 +98,34 @@ def _values(value: Any, place: Place, key: str = "") -> Iterator[tuple[Place, st
         yield place, key, value
 
 
-def _replaced(entry: Any, within: Place, new_value: Callable[[Place, str, Any], Any]) -> Any:
-    root = {within[-1]: deepcopy(entry)}
-    for place, key, value in _values(entry, within):
-        parent: Any = root
-        for step in place[len(within) - 1 : -1]:
-            parent = parent[step]
-        parent[place[-1]] = new_value(place, key, value)
-    return root[within[-1]]
+def _is_sweep(value: Any) -> bool:
+    return isinstance(value, dict) and "sweep" in value
 
 
-def _named(name: str, axes: list[Place], choices: Choices) -> str:
-    return name + "".join(".{}={}".format(*choices[axis]) for axis in axes)
+def _axis(sweep: dict[str, Any], key: str, place: Place) -> _Axis:
+    values = sweep["sweep"]
+    if not (
+        key
+        and len(sweep) == 1
+        and isinstance(values, list)
+        and values
+        and all(isinstance(part, str | int | float) for it in values for part in _parts(it))
+    ):
+        raise FaultError(place, "accepted in place of one value: {sweep: [VALUE, VALUE, ...]}")
+    return _Axis(key, _hashable(values))
+
+
+def _parts(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _hashable(values: list[Any]) -> tuple[Any, ...]:
+    return tuple(tuple(it) if isinstance(it, list) else it for it in values)
+
+
+def _named(name: str, axes: list[_Axis], choices: _Choices) -> str:
+    labels = ("-".join(PurePath(str(it)).name for it in _parts(choices[axis])) for axis in axes)
+    return name + "".join(f".{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
 
 
 def _seeds(system: Any, place: Place) -> int:
@@ -123,8 +137,9 @@ def _seeds(system: Any, place: Place) -> int:
 
 def _with_seeds(name: str, system: Any, seeds: int) -> Iterator[tuple[str, Any]]:
     yield name, system
-    training = system.get("training", {}) if seeds > 1 else None
     # A faulty `training` is reported when the first seed is checked.
-    if isinstance(training, dict) and str(first := training.get("seed", 1)).isdecimal():
-        for seed in range(int(first) + 1, int(first) + seeds):
+    with suppress(AttributeError, OverflowError, TypeError, ValueError):
+        training = system.get("training", {})
+        first = int(float(training.get("seed", 1)))
+        for seed in range(first + 1, first + seeds):
             yield f"{name}.seed{seed}", system | {"training": training | {"seed": seed}}

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import Document, FaultError
-from hf_lowmt.recipe.expansion import Expansion, expand
+from hf_lowmt.recipe.expansion import Expansion
 from hf_lowmt.recipe.inheritance import apply_override, read_with_parents, resolve
 from hf_lowmt.recipe.schema import REFERENCES, Recipe
 from hf_lowmt.recipe.sources import Source
@@ -65,7 +65,7 @@ def load_plan(path: Path, overrides: Sequence[str] = (), only: Sequence[str] = (
     for override in overrides:
         apply_override(document, override)
     try:
-        expansion = expand(resolve(document), REFERENCES)
+        expansion = Expansion(resolve(document), REFERENCES)
     except FaultError as fault:
         raise document.explain(fault) from None
     try:

@@ -1,5 +1,6 @@
 """Converting between the scripts of India, and IndicNLP's normalisation."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -25,6 +26,9 @@ _BLOCK_SIZE = 128
 _SOUTHERN = {"Knda", "Mlym", "Taml", "Telu"}
 _VOWEL_NAMES = {"E": "SHORT E", "O": "SHORT O", "EE": "E", "OO": "O"}
 _GURMUKHI_NAMES = {"EE": "E", "OO": "O", "BINDI": "ANUSVARA", "ADAK BINDI": "CANDRABINDU"}
+# NFC writes these with a nukta, but other scripts have letters for them.
+_GURMUKHI_OWN_SOUNDS = "\N{GURMUKHI LETTER SHA}\N{GURMUKHI LETTER LLA}"
+_GURMUKHI_DOUBLED = re.compile("\N{GURMUKHI ADDAK}([\u0a15-\u0a39]\N{GURMUKHI SIGN NUKTA}?)")
 
 # What to write where a script lacks a character, tried again until one exists. "" is nothing.
 _NEAREST = {
@@ -71,13 +75,12 @@ def convert_script(text: str, source: str, target: str) -> str:
     Characters are matched by their Unicode names, so the result has no unassigned code point.
     One that the target script lacks becomes the nearest that it has, or else stays as it is.
     """
-    table = _conversion(check_script(source), check_script(target))
-    return unicodedata.normalize("NFC", text).translate(table)
+    return _converted(text, _conversion(check_script(source), check_script(target)))
 
 
 def convert_any_script(text: str, target: str) -> str:
     """Like `convert_script`, from whichever Indic scripts the text is in."""
-    return unicodedata.normalize("NFC", text).translate(_conversion_of_all(check_script(target)))
+    return _converted(text, _conversion_of_all(check_script(target)))
 
 
 def check_script(code: str) -> str:
@@ -105,6 +108,15 @@ def indic_normalizer(code: str) -> Callable[[str], str]:
             "install indic-nlp-library"
         )
     return normalize
+
+
+def _converted(text: str, table: dict[int, str]) -> str:
+    text = _GURMUKHI_DOUBLED.sub(
+        "\\1\N{GURMUKHI SIGN VIRAMA}\\1", unicodedata.normalize("NFC", text)
+    )
+    for letter in _GURMUKHI_OWN_SOUNDS:
+        text = text.replace(unicodedata.normalize("NFC", letter), letter)
+    return unicodedata.normalize("NFC", text.translate(table))
 
 
 @cache
@@ -139,7 +151,9 @@ def _names(script: str) -> dict[str, str]:
     for character in map(chr, range(start, start + _BLOCK_SIZE)):
         name = unicodedata.name(character, "").removeprefix(f"{prefix} ")
         # Letters that NFC splits, such as those with a nukta, are converted in their parts.
-        if name and unicodedata.is_normalized("NFC", character):
+        if name and (
+            unicodedata.is_normalized("NFC", character) or character in _GURMUKHI_OWN_SOUNDS
+        ):
             kind = next(
                 (it for it in ("LETTER ", "VOWEL SIGN ", "SIGN ") if name.startswith(it)), ""
             )

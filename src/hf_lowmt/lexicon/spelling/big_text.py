@@ -3,23 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hf_lowmt.lexicon.spelling.punctuation import Punctuation, PunctuationCounts
+from hf_lowmt.lexicon.spelling.punctuation import Punctuation
 from hf_lowmt.lexicon.spelling.tokens import MARKERS, NAME, UNKNOWN, Case, sentences_of
-from hf_lowmt.text.characters import main_script
+from hf_lowmt.lexicon.spelling.writing import SAMPLE_LINES, Writing
 
 MOST_WORDS, MOST_BIGRAMS, MOST_NAMES = 40_000, 400_000, 5_000
 OTHERS = "<others>"
 _CHUNK_TOKENS = 2_000_000
 # While counting, rarer bigrams are forgotten beyond this many, so that memory stays level.
 _BIGRAMS_IN_MEMORY = 5_000_000
-# German has about 30% and Spanish under 10%.
-_CAPITALISED_SHARE_WITH_NOUNS = 0.2
-_INNER_CAPITAL = "^"
 
 Integers = NDArray[np.int64]
 
@@ -29,33 +26,52 @@ class BigText:
     followers: dict[str, dict[str, int]]
     """For each word or marker, how often each other follows it."""
     names: dict[str, int]
-    script: str | None
-    capitals_mark_names: bool
+    writing: Writing
     punctuation: Punctuation
 
 
 def count_big_text(lines: Iterable[str]) -> BigText:
     """One pass, in memory that grows with the vocabulary alone."""
+    remaining = iter(lines)
+    sample = list(islice(remaining, SAMPLE_LINES))
+    writing = Writing.of(sample)
     ids: dict[str, int] = defaultdict(count().__next__)
     bigrams, counts = np.zeros(0, np.int64), np.zeros(0, np.int64)
-    openings: Counter[str] = Counter()
+    as_name, as_opening = Counter[str](), Counter[str]()
     chunk: list[int] = []
-    punctuation = PunctuationCounts()
-    for line in lines:
-        punctuation.add(line)
-        for tokens in sentences_of(line):
-            chunk += [
-                ids[_INNER_CAPITAL + key if case is Case.INNER else key]
-                for key, _, _, case in tokens
-            ]
-            chunk.append(-1)
+    for line in chain(sample, remaining):
+        for tokens in sentences_of(line, writing.elides, writing.dotless_i):
             for token in tokens:
-                if token.case is Case.OPENING:
-                    openings[token.key] += 1
+                is_name = writing.is_name(token)
+                chunk.append(ids[NAME if is_name else token.key])
+                if is_name or token.case is Case.OPENING:
+                    (as_name if is_name else as_opening)[token.key] += 1
+            chunk.append(-1)
         if len(chunk) > _CHUNK_TOKENS:
             bigrams, counts = _most_frequent(*_added(bigrams, counts, chunk), _BIGRAMS_IN_MEMORY)
             chunk = []
-    return _summarised(list(ids), *_added(bigrams, counts, chunk), openings, punctuation.habits())
+    bigrams, counts = _added(bigrams, counts, chunk)
+
+    totals = np.bincount(bigrams >> 32, counts, len(ids)).astype(int).tolist()
+    words = Counter({key: n for key, n in zip(ids, totals, strict=True) if key not in MARKERS})
+    names = Counter[str]()
+    for word, times in as_name.items():
+        if word not in MARKERS and times > words[word] - as_opening[word]:
+            names[word] = times + words.pop(word, 0)
+    kept = [*MARKERS, *(word for word, _ in words.most_common(MOST_WORDS))]
+    numbers = {word: number for number, word in enumerate(kept)}
+    renumbered = np.array(
+        [numbers.get(NAME if key in names else key, numbers[UNKNOWN]) for key in ids], np.int64
+    )
+    bigrams = renumbered[bigrams >> 32] << 32 | renumbered[bigrams & 0xFFFFFFFF]
+    # These may be names too, or words such as Hello, and so they also stay among the words.
+    names.update({word: n for word, n in words.items() if n == as_opening[word]})
+    return BigText(
+        _as_followers(kept, *_summed(bigrams, counts)),
+        dict(names.most_common(MOST_NAMES)),
+        writing,
+        Punctuation.of(sample),
+    )
 
 
 def _added(bigrams: Integers, counts: Integers, chunk: list[int]) -> tuple[Integers, Integers]:
@@ -74,60 +90,16 @@ def _most_frequent(bigrams: Integers, counts: Integers, most: int) -> tuple[Inte
     return bigrams[kept], counts[kept]
 
 
-def _summarised(
-    keys: list[str],
-    bigrams: Integers,
-    counts: Integers,
-    openings: Counter[str],
-    punctuation: Punctuation,
-) -> BigText:
-    first, second = bigrams >> 32, bigrams & 0xFFFFFFFF
-    totals = Counter(
-        dict(zip(keys, np.bincount(second, counts, len(keys)).astype(int).tolist(), strict=True))
-    )
-    capitals = Counter({key[1:]: n for key, n in totals.items() if key[0] == _INNER_CAPITAL})
-    words = Counter({key: n for key, n in totals.items() if key[0] not in ("<", _INNER_CAPITAL)})
-    inner_words = words.total() - openings.total() + capitals.total()
-    capitals_mark_names = capitals.total() <= _CAPITALISED_SHARE_WITH_NOUNS * inner_words
-    initials: Counter[str] = Counter()
-    for word, times in words.items():
-        initials[word[0]] += times
-    script = main_script(initials)
-    names: Counter[str] = Counter()
-    if capitals_mark_names:
-        for word, inner in capitals.items():
-            if word not in MARKERS and inner > words[word] - openings[word]:
-                names[word] = inner + words.pop(word, 0)
-    else:
-        words += Counter({word: n for word, n in capitals.items() if word not in MARKERS})
-    # These may be names too, or words such as Hello, and so they stay among the words.
-    never_small = Counter({word: n for word, n in words.items() if n == openings[word]})
-    kept = [*MARKERS, *(word for word, _ in words.most_common(MOST_WORDS))]
-    numbers = {word: number for number, word in enumerate(kept)}
-
-    def number_of(key: str) -> int:
-        is_name = key in names or (key[0] == _INNER_CAPITAL and capitals_mark_names)
-        return numbers.get(NAME if is_name else key.lstrip(_INNER_CAPITAL), numbers[UNKNOWN])
-
-    renumbered = np.array([number_of(key) for key in keys], np.int64)
-    bigrams, counts = _summed(renumbered[first] << 32 | renumbered[second], counts)
-    listed = dict((names + never_small).most_common(MOST_NAMES))
-    return BigText(
-        _as_followers(kept, bigrams, counts), listed, script, capitals_mark_names, punctuation
-    )
-
-
 def _as_followers(
     words: list[str], bigrams: Integers, counts: Integers
 ) -> dict[str, dict[str, int]]:
-    """The most frequent bigrams. The others count as OTHERS, so that totals still hold."""
-    followers: dict[str, Counter[str]] = {word: Counter() for word in words}
+    """The most frequent bigrams. The rest count as OTHERS, so that totals still hold."""
+    followers: dict[str, dict[str, int]] = {word: {} for word in words}
     bigrams, counts = _most_frequent(bigrams, counts, len(counts))
-    for bigram, times in zip(
-        bigrams[:MOST_BIGRAMS].tolist(), counts[:MOST_BIGRAMS].tolist(), strict=True
-    ):
+    listed = zip(bigrams[:MOST_BIGRAMS].tolist(), counts[:MOST_BIGRAMS].tolist(), strict=True)
+    for bigram, times in listed:
         followers[words[bigram >> 32]][words[bigram & 0xFFFFFFFF]] = times
     left_out = np.bincount(bigrams[MOST_BIGRAMS:] >> 32, counts[MOST_BIGRAMS:])
     for first in np.flatnonzero(left_out).tolist():
         followers[words[first]][OTHERS] = int(left_out[first])
-    return {word: dict(after) for word, after in followers.items() if after}
+    return {word: after for word, after in followers.items() if after}

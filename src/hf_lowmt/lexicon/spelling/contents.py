@@ -1,5 +1,6 @@
 """All that a spelling model holds, as its file has it, checked since people edit that file."""
 
+from collections import Counter
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -8,26 +9,29 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeInt,
-    PositiveInt,
+    PlainSerializer,
     ValidationError,
     model_validator,
 )
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.lexicon.spelling.channel import END, START
+from hf_lowmt.lexicon.spelling.punctuation import Punctuation
 from hf_lowmt.lexicon.spelling.rules import Rule, Rules
-from hf_lowmt.lexicon.spelling.small_text import Writing
 from hf_lowmt.lexicon.spelling.tokens import ELISION, LONGEST_WORD, MARKERS, is_word, word_key
-from hf_lowmt.text.characters import Kind, kind_of
+from hf_lowmt.lexicon.spelling.writing import Writing
+from hf_lowmt.text.characters import Kind, kind_of, main_script
 
 MOST_WORDS_IN_ALL = 400_000
+Count = Annotated[int, Field(gt=0, lt=10**12)]
+_AS_MAPPING = PlainSerializer(lambda fields: fields._asdict())
 
 
 def entry_key(entry: str) -> str:
     """One side of a word pair, as the model looks it up."""
     key = " ".join(word_key(entry).split())
     words = key.replace("-", " ").split(" ")
-    if len(words) > 2 or not all(map(is_word, words)):
+    if len(words) > 2 or not all(is_word(it.strip(ELISION)) for it in words):
         raise InputError(
             f"{entry!r} cannot be in a word pair; accepted: one word or two, of up to "
             f"{LONGEST_WORD} letters each"
@@ -72,17 +76,16 @@ class Contents(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     rules: list[RuleEntry]
-    words: Annotated[dict[str, dict[str, PositiveInt]], AfterValidator(_folded_words)]
+    words: Annotated[dict[str, dict[str, Count]], AfterValidator(_folded_words)]
     """For a word of the big language, how often the small one had each form of it."""
-    unmatched: dict[str, PositiveInt]
-    script: str
-    capitals_mark_names: bool
-    opens_questions: bool
-    closes_up_marks: bool
+    unmatched: dict[str, Count]
+    big_writing: Annotated[Writing, _AS_MAPPING]
+    small_writing: Annotated[Writing, _AS_MAPPING]
+    punctuation: Annotated[Punctuation, _AS_MAPPING]
     elides_before: str
     """The letters before which the small language uses forms such as l'."""
-    names: dict[str, PositiveInt]
-    bigrams: dict[str, dict[str, PositiveInt]] = Field(min_length=1)
+    names: dict[str, Count]
+    bigrams: dict[str, dict[str, Count]] = Field(min_length=1)
 
     @classmethod
     def checked(cls, given: Any) -> Self:
@@ -97,13 +100,14 @@ class Contents(BaseModel):
     def _has_a_big_language(self) -> Self:
         if self.bigrams.keys() <= set(MARKERS):
             raise InputError("bigrams: holds no word of the big language")
+        if spaced := [word for word in self.bigrams if " " in word or not word]:
+            raise InputError(f"bigrams: {spaced[0]!r} is not one word")
+        script = main_script(Counter(word[0] for word in self.bigrams))
+        if {self.big_writing.script, self.small_writing.script} != {script}:
+            raise InputError(f"the script of both writings must be {script!r}, as the words are")
         if len(self.bigrams) + 2 * len(self.words) > MOST_WORDS_IN_ALL:
             raise InputError(f"words: too many; accepted: up to {MOST_WORDS_IN_ALL // 4:,}")
         return self
-
-    @property
-    def writing(self) -> Writing:
-        return Writing(self.script, self.capitals_mark_names)
 
     def spelling_rules(self) -> Rules:
         return Rules(Rule(**vars(entry)) for entry in self.rules)

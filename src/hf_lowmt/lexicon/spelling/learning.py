@@ -22,8 +22,9 @@ from hf_lowmt.lexicon.spelling.letters import LetterModel
 from hf_lowmt.lexicon.spelling.nearest import NearestWords
 from hf_lowmt.lexicon.spelling.odds import bold_odds, cautious_odds
 from hf_lowmt.lexicon.spelling.rules import learn_rules
-from hf_lowmt.lexicon.spelling.small_text import SmallText, Writing
+from hf_lowmt.lexicon.spelling.small_text import SmallText
 from hf_lowmt.lexicon.spelling.tokens import UNKNOWN
+from hf_lowmt.lexicon.spelling.writing import Writing
 
 Mask = NDArray[np.bool_]
 

@@ -15,12 +15,12 @@ from hf_lowmt.lexicon.spelling.contents import Contents, RuleEntry, entry_key
 from hf_lowmt.lexicon.spelling.learning import Learner
 from hf_lowmt.lexicon.spelling.rules import learn_rules
 from hf_lowmt.lexicon.spelling.seeds import Pairs, checked_pairs, linked_words
-from hf_lowmt.lexicon.spelling.small_text import Writing
 from hf_lowmt.lexicon.spelling.to_high import ToHigh
 from hf_lowmt.lexicon.spelling.to_low import ToLow
 from hf_lowmt.lexicon.spelling.tokens import ELISION, UNKNOWN
+from hf_lowmt.lexicon.spelling.writing import Writing
 from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
-from hf_lowmt.text.characters import main_script, with_base
+from hf_lowmt.text.characters import with_base
 
 FEWEST_WORDS = 700
 _FORMAT, _FORMAT_VERSION = "spelling_model", 1
@@ -46,8 +46,8 @@ class SpellingModel:
         high: Iterable[str] | BigText,
         low: Iterable[str],
         *,
-        word_pairs: Pairs = (),
-        sentence_pairs: Pairs = (),
+        word_pairs: Pairs = None,
+        sentence_pairs: Pairs = None,
     ) -> Self:
         """Learn from untranslated text of each language. Pairs, each `(high, low)`, seed it."""
         given = [(entry_key(a), entry_key(b)) for a, b in checked_pairs("word_pairs", word_pairs)]
@@ -55,8 +55,11 @@ class SpellingModel:
         lines = list(dict.fromkeys(chain(checked_lines("low", low), (it for _, it in translated))))
         if not isinstance(high, BigText):
             high = count_big_text(chain(checked_lines("high", high), (it for it, _ in translated)))
-        writing = _common_writing(high, lines)
-        seeds = linked_words(translated, writing) + Counter(dict.fromkeys(given, _SEED_COUNT))
+        writing = Writing.of(lines)
+        _require_enough_in_one_script(high, lines, writing)
+        seeds = linked_words(translated, high.writing, writing) + Counter(
+            dict.fromkeys(given, _SEED_COUNT)
+        )
         learner = Learner(high, lines, writing, seeds)
         counts = Counter(learner.learn())
         _require_related(counts)
@@ -69,8 +72,9 @@ class SpellingModel:
                 "rules": [rule._asdict() for rule in learn_rules(learner.alignments).rules],
                 "unmatched": words.pop(UNKNOWN, {}),
                 "words": words,
-                **writing._asdict(),
-                **high.punctuation._asdict(),
+                "big_writing": high.writing,
+                "small_writing": writing,
+                "punctuation": high.punctuation,
                 "elides_before": _elides_before(lines, writing),
                 "names": high.names,
                 "bigrams": high.followers,
@@ -153,14 +157,12 @@ def _shown(rule: RuleEntry) -> str:
     return f"{before}[{old} -> {new}]{after}"
 
 
-def _common_writing(big: BigText, lines: Sequence[str]) -> Writing:
-    small_script = main_script(Counter(chain(*lines)))
-    if big.script and small_script and big.script != small_script:
+def _require_enough_in_one_script(big: BigText, lines: Sequence[str], writing: Writing) -> None:
+    if big.writing.script and writing.script and big.writing.script != writing.script:
         raise InputError(
-            f"the big language is mostly in {big.script} script and the small one in "
-            f"{small_script}; a spelling model needs both in one script (see convert_script)"
+            f"the big language is mostly in {big.writing.script} script and the small one in "
+            f"{writing.script}; a spelling model needs both in one script (see convert_script)"
         )
-    writing = Writing(big.script or small_script or "", big.capitals_mark_names)
     sizes = {
         "high": sum(sum(after.values()) for word, after in big.followers.items() if word[0] != "<"),
         "low": sum(len(writing.words(line)) for line in lines),
@@ -172,7 +174,6 @@ def _common_writing(big: BigText, lines: Sequence[str]) -> Writing:
                 f"repeated lines; a spelling model needs at least {FEWEST_WORDS} words of each "
                 "language, and is best learned from a thousand sentences or more"
             )
-    return writing
 
 
 def _require_related(counts: Counter[Pair]) -> None:

@@ -1,13 +1,16 @@
 """The big language's way of marking questions, on which a model trained on it relies."""
 
-import re
-from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from hf_lowmt.lexicon.spelling.tokens import QUESTION, sentences_of
-from hf_lowmt.text.words import has_letters
+import regex
 
-_SPACED_MARK = re.compile(r"(?<=\w)[ \u00a0\u202f](?=[?!])")
+from hf_lowmt.lexicon.spelling.tokens import masked
+
+_SPACED_MARK = regex.compile(r"(?<=[\w\p{M}])[ \u00a0\u202f](?=[?!])")
+_UP_TO_A_QUESTION_MARK = regex.compile(r"[^?]*(\?|$)")
+_LAST_SENTENCE_START = regex.compile(r"(?r)(?:^|[.!]\s|:\s*\p{Quotation_Mark})\P{L}*?(?=\p{Lu})")
+_ABBREVIATION = regex.compile(r"(?r)\b\p{Lu}\p{L}{0,2}\.$")
 _USUAL, _RARE = 0.5, 0.05
 
 
@@ -17,31 +20,25 @@ class Punctuation(NamedTuple):
     closes_up_marks: bool
     """No space stands before ? and !, as one does in French."""
 
+    @classmethod
+    def of(cls, lines: Sequence[str]) -> "Punctuation":
+        text = "\n".join(lines)
+        marks = text.count("?") + text.count("!")
+        return cls(
+            opens_questions=text.count("¿") > _USUAL * text.count("?"),
+            closes_up_marks=len(_SPACED_MARK.findall(text)) < _RARE * marks,
+        )
+
     def applied(self, line: str) -> str:
         if self.opens_questions and "?" in line:
-            pieces, done, sentence_start = [], 0, 0
-            for first, *_, last in sentences_of(line):
-                sentence = line[sentence_start : last.end]
-                if first.key == QUESTION and "¿" not in sentence and has_letters(sentence):
-                    pieces += [line[done : first.start], "¿"]
-                    done = first.start
-                sentence_start = last.end
-            line = "".join([*pieces, line[done:]])
+            stretches = _UP_TO_A_QUESTION_MARK.finditer(masked(line))
+            line = "".join(_opened(line[it.start() : it.end()], it[0]) for it in stretches)
         return _SPACED_MARK.sub("", line) if self.closes_up_marks else line
 
 
-class PunctuationCounts:
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-
-    def add(self, line: str) -> None:
-        if "?" in line or "!" in line:
-            self._counts.update({mark: line.count(mark) for mark in "¿?!"})
-            self._counts["spaced"] += len(_SPACED_MARK.findall(line))
-
-    def habits(self) -> Punctuation:
-        counts = self._counts
-        return Punctuation(
-            opens_questions=counts["¿"] > _USUAL * counts["?"],
-            closes_up_marks=counts["spaced"] < _RARE * (counts["?"] + counts["!"]),
-        )
+def _opened(text: str, plain: str) -> str:
+    """Where it is not clear that the question starts, no mark is better than one in its middle."""
+    start = _LAST_SENTENCE_START.search(plain) if plain.endswith("?") and "¿" not in plain else None
+    if not start or _ABBREVIATION.search(plain, 0, start.start() + 1):
+        return text
+    return f"{text[: start.end()]}¿{text[start.end() :]}"

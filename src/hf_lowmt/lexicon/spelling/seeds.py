@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hf_lowmt.errors import InputError
 from hf_lowmt.lexicon.spelling.candidates import similarities
 from hf_lowmt.lexicon.spelling.channel import Pair
-from hf_lowmt.lexicon.spelling.small_text import Writing
+from hf_lowmt.lexicon.spelling.writing import Writing
 
-Pairs = Iterable[Sequence[str]] | Mapping[str, str]
+Pairs = Iterable[Sequence[str]] | Mapping[str, str] | None
 
 # Related languages order their words much alike, which also keeps the search linear.
 _WINDOW = 5
@@ -19,7 +19,7 @@ _FREQUENT, _MOSTLY_TOGETHER = 3, 0.3
 
 def checked_pairs(name: str, pairs: Pairs) -> list[Pair]:
     checked = []
-    for pair in pairs.items() if isinstance(pairs, Mapping) else pairs:
+    for pair in pairs.items() if isinstance(pairs, Mapping) else pairs or ():
         match pair:
             case (str(high), str(low)):
                 checked.append((high, low))
@@ -30,9 +30,9 @@ def checked_pairs(name: str, pairs: Pairs) -> list[Pair]:
     return checked
 
 
-def linked_words(sentence_pairs: Sequence[Pair], writing: Writing) -> Counter[Pair]:
+def linked_words(sentence_pairs: Sequence[Pair], big: Writing, small: Writing) -> Counter[Pair]:
     """Links words one to one, the likeliest first, and keeps the links that are well founded."""
-    sentences = [(writing.words(high), writing.words(low)) for high, low in sentence_pairs]
+    sentences = [(big.words(high), small.words(low)) for high, low in sentence_pairs]
     highs, lows = (Counter(word for pair in sentences for word in pair[side]) for side in (0, 1))
     together = Counter(
         pair

@@ -8,29 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_lowmt.lexicon.spelling.lattice import Arcs
-from hf_lowmt.lexicon.spelling.tokens import MARKERS, NAME, Case, Token, sentences_of
-from hf_lowmt.text.characters import script_name
+from hf_lowmt.lexicon.spelling.tokens import MARKERS, NAME, Case, Token, joined
+from hf_lowmt.lexicon.spelling.writing import Writing
 
 _CHUNK_TOKENS = 10_000
-
-
-class Writing(NamedTuple):
-    """What tells a language's own words from names and foreign words."""
-
-    script: str
-    capitals_mark_names: bool
-
-    def sentences(self, line: str) -> Iterator[list[Token]]:
-        """With NAME in place of each word that is certain to be one."""
-        for tokens in sentences_of(line):
-            yield [token._replace(key=NAME) if self._is_name(token) else token for token in tokens]
-
-    def words(self, line: str) -> list[str]:
-        return [it.key for tokens in self.sentences(line) for it in tokens if it.key not in MARKERS]
-
-    def _is_name(self, token: Token) -> bool:
-        is_foreign = script_name(token.key[0]) not in (self.script, None)
-        return is_foreign or (token.case is Case.INNER and self.capitals_mark_names)
 
 
 class Chunk(NamedTuple):
@@ -66,16 +47,6 @@ class SmallText:
             np.add.at(self.counts, arcs.unit, 1)
         self.spelt = [unit for unit in self.units if unit[0] != "<" and " " not in unit]
         """The units whose spelling may be like that of one big-language word."""
-
-
-def joined(line: str, first: Token, second: Token) -> str | None:
-    """Two words as one unit, if nothing but a space or a hyphen is between them."""
-    between = line[first.end : second.start]
-    if first.key in MARKERS or second.key in MARKERS:
-        return None
-    if between == "-":
-        return f"{first.key}-{second.key}"
-    return f"{first.key} {second.key}" if between in (" ", "") else None
 
 
 def _units(

@@ -11,13 +11,14 @@ from hf_lowmt.lexicon.spelling.lattice import best_path, weigh
 from hf_lowmt.lexicon.spelling.learning import cognates_among
 from hf_lowmt.lexicon.spelling.letters import LetterModel
 from hf_lowmt.lexicon.spelling.nearest import NearestWords
-from hf_lowmt.lexicon.spelling.punctuation import Punctuation
 from hf_lowmt.lexicon.spelling.rules import learn_rules
 from hf_lowmt.lexicon.spelling.small_text import SmallText
-from hf_lowmt.lexicon.spelling.tokens import MARKERS, UNKNOWN, spliced
+from hf_lowmt.lexicon.spelling.tokens import MARKERS, UNKNOWN
 
 # A word that the big text lacks is respelt only by rules that hold for this share of the pairs.
 _SURE_RULE = 0.7
+# "5 km" must not become "5 cm", though "5 e 6" may become "5 y 6".
+_LONGEST_UNIT, _COMMON = 3, 25
 
 
 class ToHigh:
@@ -36,8 +37,7 @@ class ToHigh:
         self._pairs_of: dict[str, list[Pair]] = defaultdict(list)
         for pair in counts:
             self._pairs_of[pair[1]].append(pair)
-        self._writing = contents.writing
-        self._punctuation = Punctuation(contents.opens_questions, contents.closes_up_marks)
+        self._contents = contents
         self._table = PairCounts(counts)
         self._nearest = NearestWords(context, channel, contents.spelling_rules())
         letters, size = LetterModel(self._pairs_of), sum(counts.values()) + 1
@@ -46,7 +46,7 @@ class ToHigh:
         )
 
     def rewrite(self, lines: Sequence[str]) -> list[str]:
-        text = SmallText(lines, self._writing, self._pairs_of)
+        text = SmallText(lines, self._contents.small_writing, self._pairs_of)
         if not text.units:
             return list(lines)
         listed = [pair for unit in text.units for pair in self._pairs_of.get(unit, ())]
@@ -57,11 +57,16 @@ class ToHigh:
             states = weigh(arcs, readings, self._known.context)
             for state in best_path(arcs, states).tolist():
                 high, low = candidates.pairs[states.reading[state]]
+                line, start, end = places[states.arc[state]]
                 high = self._restore(low) if high == UNKNOWN else high
-                if high != low and high not in MARKERS:
-                    line, start, end = places[states.arc[state]]
+                may_be_unit = (
+                    len(low) <= _LONGEST_UNIT and lines[line][start - 2 : start - 1].isdigit()
+                )
+                is_sure = not may_be_unit or self._table.counts.get((high, low), 0) >= _COMMON
+                if high != low and high not in MARKERS and is_sure:
                     changes[line].append((start, end, high))
+        punctuation, writing = self._contents.punctuation, self._contents.big_writing
         return [
-            self._punctuation.applied(spliced(line, changes[number]))
+            punctuation.applied(writing.spliced(line, changes[number]))
             for number, line in enumerate(lines)
         ]

@@ -8,8 +8,8 @@ from typing import Self
 
 from hf_lowmt.lexicon.spelling.contents import Contents
 from hf_lowmt.lexicon.spelling.rules import Rule, Rules
-from hf_lowmt.lexicon.spelling.small_text import Writing, joined
-from hf_lowmt.lexicon.spelling.tokens import ELISION, MARKERS, Case, Token, spliced
+from hf_lowmt.lexicon.spelling.tokens import ELISION, MARKERS, Case, Token, joined
+from hf_lowmt.lexicon.spelling.writing import Writing
 
 # Sharpens the choice among a word's forms: the rarer ones are more often mistakes.
 _COUNT_POWER = 2
@@ -21,22 +21,21 @@ class ToLow:
 
     def __init__(self, packed: str) -> None:
         self._packed = packed
-        self._words, rules, writing, self._elides_before, ordinary = json.loads(packed)
+        self._words, rules, writings, self._elides_before, ordinary = json.loads(packed)
         self._respelt = lru_cache(_REMEMBERED_WORDS)(Rules(Rule(*rule) for rule in rules).apply)
-        self._writing = Writing(*writing)
+        self._big, self._small = (Writing(*fields) for fields in writings)
         self._ordinary = set(ordinary)
 
     @classmethod
     def of(cls, contents: Contents) -> Self:
         rules = contents.spelling_rules().rules
+        writings = [contents.big_writing, contents.small_writing]
         ordinary = sorted(contents.bigrams.keys() - contents.names.keys() | contents.words.keys())
-        return cls(
-            json.dumps([contents.words, rules, contents.writing, contents.elides_before, ordinary])
-        )
+        return cls(json.dumps([contents.words, rules, writings, contents.elides_before, ordinary]))
 
     def rewrite(self, line: str, strength: float, generator: Random) -> str:
         changes: list[tuple[int, int, str]] = []
-        for tokens in self._writing.sentences(line):
+        for tokens in self._big.sentences(line):
             written, written_start = "", 0
             # From the right, since a word's form may depend on that of the next.
             sentence = []
@@ -49,7 +48,7 @@ class ToLow:
                 if written != key:
                     sentence.append((start, end, written))
             changes += reversed(sentence)
-        return spliced(line, changes)
+        return self._small.spliced(line, changes)
 
     def _stretches(self, line: str, tokens: list[Token]) -> Iterator[tuple[str, int, int]]:
         """The words and listed pairs of words that may change."""

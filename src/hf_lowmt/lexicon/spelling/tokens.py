@@ -1,6 +1,6 @@
 """Lines as the spelling model sees them: sentences of words, names, numbers and pauses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,32 +10,33 @@ import regex
 from hf_lowmt.text.characters import protected_spans
 from hf_lowmt.text.words import fold
 
-STATEMENT, QUESTION, PAUSE, NUMBER, NAME, UNKNOWN = MARKERS = (
-    "<.>",
-    "<?>",
-    "<,>",
-    "<0>",
-    "<name>",
-    "<unknown>",
-)
-ELISION = "'"
+MARKERS = ("<.>", "<?>", "<,>", "<0>", "<name>", "<unknown>")
+STATEMENT, QUESTION, PAUSE, NUMBER, NAME, UNKNOWN = MARKERS
+ELISION, APOSTROPHES = "'", "'’"
 LONGEST_WORD = 40
 _LONGEST_SENTENCE = 200
-
 _QUESTION_MARKS = "?؟፧？"
-# An apostrophe parts two words. It goes with the first, as in l'aigua, unless the second is one
-# letter, as in que'l. A middle dot does not, as in col·legi.
-_TOKEN = regex.compile(
-    r"""
-      (?P<word> (?: (?<=[\p{L}\p{M}]) ['’] )? \p{L} (?: [\p{L}\p{M}\u200c\u200d] | ·(?=\p{L}) )*
-                (?: ['’] (?=\p{L}\p{M}*\p{L}) )? )
-    | (?P<number> \p{N} (?: [\p{N}\p{L}\p{M}] | [.,:](?=\p{N}) )* )
-    | (?P<end> \p{Sentence_Terminal}+ )
-    | (?P<pause> [\p{Terminal_Punctuation}()] )
-    | (?P<opening> [\p{Quotation_Mark}¿¡—] )
-    """,
-    regex.VERBOSE,
-)
+
+# A middle dot is inside a word, as in col·legi.
+WHOLE_WORD = regex.compile(r"\p{L}(?:[\p{L}\p{M}\u200c\u200d]|[·'’](?=\p{L}))*")
+# The apostrophe goes with the first word, as in l'aigua, unless the second is one letter: que'l.
+_ELIDED_WORD = r"""
+    (?: (?<=[\p{L}\p{M}]) ['’] )?  \p{L} (?: [\p{L}\p{M}\u200c\u200d] | ·(?=\p{L}) )*
+    (?: ['’] (?=\p{L}\p{M}*\p{L}) )?
+"""
+_TOKEN = {
+    elides: regex.compile(
+        rf"(?P<word> {word} )"
+        r"""
+        | (?P<number> \p{N} (?: [\p{N}\p{L}\p{M}] | [.,:](?=\p{N}) )* )
+        | (?P<end> \p{Sentence_Terminal}+ )
+        | (?P<pause> [\p{Terminal_Punctuation}()] )
+        | (?P<opening> [\p{Quotation_Mark}¿¡—] )
+        """,
+        regex.VERBOSE,
+    )
+    for elides, word in {True: _ELIDED_WORD, False: WHOLE_WORD.pattern}.items()
+}
 
 
 class Case(Enum):
@@ -54,17 +55,17 @@ class Token(NamedTuple):
     case: Case = Case.PLAIN
 
 
-def sentences_of(line: str) -> Iterator[list[Token]]:
+def sentences_of(line: str, elides: bool, dotless_i: bool) -> Iterator[list[Token]]:
     """Each sentence, between two copies of the marker that says whether it is a question."""
     tokens: list[Token] = []
-    is_opening, is_shouted = True, line.isupper()
-    for match in _TOKEN.finditer(_with_protected_as_digits(line)):
+    is_opening, has_case = True, not is_shouted(line)
+    for match in _TOKEN[elides].finditer(masked(line)):
         kind, text = match.lastgroup, match[0]
         if kind == "word":
             case = Case.PLAIN
-            if not (is_shouted or text == text.lower()):
-                case = Case.OPENING if is_opening and text.istitle() else Case.INNER
-            key = word_key(text) if len(text) <= LONGEST_WORD else NAME
+            if has_case and text != text.lower():
+                case = Case.OPENING if is_opening and text[1:] == text[1:].lower() else Case.INNER
+            key = word_key(text, dotless_i) if len(text) <= LONGEST_WORD else NAME
             tokens.append(Token(key, *match.span(), case))
         elif kind in ("number", "pause"):
             tokens.append(Token(NUMBER if kind == "number" else PAUSE, *match.span()))
@@ -77,36 +78,30 @@ def sentences_of(line: str) -> Iterator[list[Token]]:
 
 
 @lru_cache(100_000)
-def word_key(word: str) -> str:
-    return fold(word).replace("’", ELISION)
+def word_key(word: str, dotless_i: bool = False) -> str:
+    word = word.replace("I", "ı") if dotless_i else word
+    return fold(word.replace("İ", "i")).replace("’", ELISION)
 
 
 def is_word(key: str) -> bool:
-    """Whether this is one word, as `sentences_of` would give it."""
-    match = _TOKEN.fullmatch(key.strip(ELISION))
-    return bool(match and match.lastgroup == "word" and len(key) <= LONGEST_WORD)
+    return len(key) <= LONGEST_WORD and bool(WHOLE_WORD.fullmatch(key))
 
 
-def spliced(line: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    """Put each word between its start and end, in the case of the text that it replaces."""
-    pieces, done, is_shouted = [""], 0, line.isupper()
-    for start, end, word in changes:
-        old = line[start:end]
-        if is_shouted:
-            word = word.upper()
-        elif old[0] != old[0].lower():
-            word = word[0].title() + word[1:]
-        pieces.append(line[done:start])
-        if old[0] in "'’" and word[0] != ELISION:
-            word = f" {word}"
-        if old[-1] in "'’" and word[-1] != ELISION:
-            word += " "
-        pieces.append(word)
-        done = end + (word[-1] == ELISION and line.startswith(" ", end))
-    return "".join([*pieces, line[done:]])
+def is_shouted(line: str) -> bool:
+    """One or two words in capitals are more likely abbreviations."""
+    return line.isupper() and len(line.split()) > 2
 
 
-def _with_protected_as_digits(line: str) -> str:
+def joined(line: str, first: Token, second: Token) -> str | None:
+    """Two words as one unit, if only a space, a hyphen or their apostrophe is between them."""
+    between = line[first.end : second.start]
+    if first.key in MARKERS or second.key in MARKERS or between not in ("", " ", "-"):
+        return None
+    return first.key + between + second.key
+
+
+def masked(line: str) -> str:
+    """With digits in place of addresses and tags."""
     pieces, done = [], 0
     for start, end in protected_spans(line):
         pieces += [line[done:start], "0" * (end - start)]
