@@ -40,6 +40,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     assert f"{chrf['selectnoise', 'galician']:.1f}" in printed
     assert chrf["vanilla", "spanish"] > 90
     assert chrf["selectnoise", "galician"] > chrf["vanilla", "galician"] + 5
+    assert chrf["to-high", "galician"] > chrf["selectnoise", "galician"] + 5
 
 
 def test_help_loads_no_heavy_library():

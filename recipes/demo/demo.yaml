@@ -9,6 +9,7 @@ corpora:
 
 lexicons:
   pool: {candidate_pool: {high: pairs, low: [untranslated]}}
+  spelling: {spelling_model: {high: pairs, low: [untranslated]}}
 
 systems:
   vanilla:
@@ -20,6 +21,8 @@ systems:
   selectnoise:
     like: vanilla
     train: [{corpus: pairs, augment: [{select_noise: {pool: pool}}]}]
+  # The model of vanilla, with its input first rewritten as Spanish.
+  to-high: {like: vanilla, to_high: spelling}
 
 tests:
   spanish: {path: "${data}/test", direction: [spa_Latn, eng_Latn]}

@@ -34,7 +34,7 @@ systems:
   imitate:
     like: vanilla
     train:
-      - {corpus: bible, augment: &imitate [{imitate: {spelling: spelling, untouched: 0.5}}, {random_noise: {rate: 0.02}}]}
+      - {corpus: bible, augment: &imitate [{imitate: {spelling: spelling, untouched: 0.8}}]}
       - {corpus: captions, augment: *imitate}
       - {corpus: iitb, augment: *imitate}
       - {corpus: tatoeba, augment: *imitate}

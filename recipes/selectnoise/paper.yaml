@@ -48,7 +48,7 @@ systems:
   supervised: {like: vanilla, train: [{corpus: pairs, augment: [{select_noise: {pool: supervised-pool, weighting: softmax}}]}]}
   imitate:
     like: vanilla
-    train: [{corpus: pairs, augment: [{imitate: {spelling: spelling, untouched: 0.5}}, {random_noise: {rate: 0.02}}]}]
+    train: [{corpus: pairs, augment: [{imitate: {spelling: spelling, untouched: 0.8}}]}]
     to_high: spelling
   imitate-without-to-high: {like: imitate, to_high: null}
   vanilla-with-to-high: {like: vanilla, to_high: spelling}
@@ -77,7 +77,7 @@ systems:
   hindi-supervised: {like: hindi-vanilla, train: [{corpus: hindi-pairs, augment: [{select_noise: {pool: hindi-supervised-pool, weighting: softmax}}]}]}
   hindi-imitate:
     like: hindi-vanilla
-    train: [{corpus: hindi-pairs, augment: [{imitate: {spelling: hindi-spelling, untouched: 0.5}}, {random_noise: {rate: 0.02}}]}]
+    train: [{corpus: hindi-pairs, augment: [{imitate: {spelling: hindi-spelling, untouched: 0.8}}]}]
     to_high: hindi-spelling
   hindi-imitate-without-to-high: {like: hindi-imitate, to_high: null}
   hindi-vanilla-with-to-high: {like: hindi-vanilla, to_high: hindi-spelling}

@@ -29,7 +29,7 @@ app = typer.Typer(
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Run folder.")] = Path("runs/demo"),
 ) -> None:
-    """Train and score two tiny systems on a built-in sample, offline."""
+    """Train and score two tiny models on a built-in sample, offline."""
     from hf_lowmt.recipe.demo import RECIPE, tour
     from hf_lowmt.recipe.runner import run_recipe
 

@@ -26,7 +26,7 @@ def tour(run: Run) -> str:
     ]
     return "\n\n".join(
         [
-            "Both systems were trained on Spanish and English alone. They translate Galician so:",
+            "All systems were trained on Spanish and English alone. They translate Galician so:",
             *samples,
             "The sample is model-written and tiny: these scores are a tour, never evidence.",
             run.tables(),

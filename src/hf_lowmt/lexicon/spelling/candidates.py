@@ -19,11 +19,12 @@ from hf_lowmt.text.words import without_accents
 # The channel is learned from the easy pairs, and so is too sure of itself.
 _CHANNEL_TRUST = 0.8
 _SIMILARITY_WEIGHT = 2.0
-_UNRELATED_SHARE = 0.02
-_UNKNOWN_SHARE = 0.05
+# Of words written in a way that spelling cannot explain, and of words that have no reading.
+_UNRELATED_SHARE, _UNKNOWN_SHARE = 0.02, 0.05
 _LISTED_NAME_SHARE = 0.5
 _DISCOUNT = 0.5
 _SMALL_TEXT_DOMAIN = 0.2
+# The least chance of a spelling that the rules give, since a speaker may have added the rule.
 _BY_RULE = 0.3
 
 

@@ -31,12 +31,14 @@ Mask = NDArray[np.bool_]
 _ROUNDS = 8
 _SEARCH_BY_SPELLING, _SEARCH_BY_CONTEXT = (0, 2, 4), (5, 7)
 
-_SEED = 30.0
+_SEED_ODDS = 30.0
+# The most that one misleading sentence can count against a reading.
 _CONTEXT_FLOOR = 0.02
-
+# Shares of a word's occurrences.
 _SURE, _SECOND_READING, _UNLIKELY = 0.5, 0.1, 1e-4
 _RELATED = 1.0
 _FREQUENT = 2.5
+# What a pair needs that spelling does not support.
 _UNRELATED_LEAST_COUNT, _UNRELATED_LEAST_SHARE, _UNRELATED_SHARE_OF_EXPECTED = 8, 0.25, 0.1
 _LEAST_SIMILARITY_OF_COGNATES = 0.3
 
@@ -46,15 +48,15 @@ class Learner:
         self, big: BigText, lines: Sequence[str], writing: Writing, seeds: Mapping[Pair, float]
     ) -> None:
         self._text = SmallText(lines, writing, {low for _, low in seeds})
-        self._words = Counter(word for line in lines for word in writing.words(line))
+        words = Counter(word for line in lines for word in writing.words(line))
         self._seeds = seeds
         self._seeded_cognates = cognates_among(list(seeds))
-        self.counts: dict[Pair, float] = {}
+        self._counts: dict[Pair, float] = {}
         channel = Channel.learn(self._seeded_cognates)
         self.alignments: list[Alignment] = channel.align(self._seeded_cognates)
         context = ContextModel(big.followers, [it for high, _ in seeds for it in high.split(" ")])
-        letters = LetterModel(self._words)
-        self._known = Knowledge(context, big.names, letters, self._words.total(), channel, {})
+        letters = LetterModel(words)
+        self._known = Knowledge(context, big.names, letters, words.total(), channel, {})
 
     def learn(self) -> dict[Pair, int]:
         """The confident pairs, and under UNKNOWN the words that seem to have no reading."""
@@ -65,7 +67,7 @@ class Learner:
         for number in range(_ROUNDS):
             if number in _SEARCH_BY_SPELLING:
                 nearest = NearestWords(context, self._known.channel, learn_rules(self.alignments))
-                likely = [pair for pair, times in self.counts.items() if times > _SURE]
+                likely = [pair for pair, times in self._counts.items() if times > _SURE]
                 offered = likely + nearest.pairs(self._text.spelt)
             candidates = Candidates(self._text.units, [*offered, *seeded], self._known)
             occurrences, fit, path = self._read(candidates)
@@ -73,10 +75,10 @@ class Learner:
             if is_early:
                 odds = bold_odds(candidates, times, fit)
             else:
-                odds = cautious_odds(candidates, times, fit, self.counts, self._known.words)
-            odds += _SEED * np.array([pair in self._seeds for pair in candidates.pairs])
+                odds = cautious_odds(candidates, times, fit, self._counts, self._known.words)
+            odds += _SEED_ODDS * np.array([pair in self._seeds for pair in candidates.pairs])
             share = _softmax(odds, candidates.unit)
-            self.counts = {
+            self._counts = {
                 candidates.pairs[at]: share[at] * occurrences[at]
                 for at in np.flatnonzero(share > _UNLIKELY).tolist()
             }
@@ -94,7 +96,7 @@ class Learner:
         """For each pair, how often its unit occurs and how much better than the unit's present
         readings it fits those places, as a log ratio; and the likeliest reading of the text."""
         context = self._known.context
-        readings = candidates.readings(PairCounts(self.counts))
+        readings = candidates.readings(PairCounts(self._counts))
         before = _softmax(
             readings.log_weight + np.log(context.frequency[readings.first]), readings.unit
         )
@@ -131,7 +133,7 @@ class Learner:
         is_unknown = candidates.first == self._known.context.ids[UNKNOWN]
         is_kept = (is_cognate | is_also_cognate | is_dominant) & ~candidates.is_marker
         is_kept |= is_unknown & (counts > _SURE)
-        return {pair: max(round(self.counts[pair]), 1) for pair in _among(candidates, is_kept)}
+        return {pair: max(round(self._counts[pair]), 1) for pair in _among(candidates, is_kept)}
 
 
 def cognates_among(pairs: Sequence[Pair]) -> list[Pair]:

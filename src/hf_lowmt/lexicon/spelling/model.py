@@ -1,4 +1,4 @@
-"""`SpellingModel`: learning, saving and showing it, and refusing text that it cannot learn from."""
+"""`SpellingModel`: learning, applying, saving and showing it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +9,9 @@ from typing import Any, Self
 
 from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.lexicon.spelling.big_text import BigText, count_big_text
-from hf_lowmt.lexicon.spelling.candidates import similarities
-from hf_lowmt.lexicon.spelling.channel import Pair
 from hf_lowmt.lexicon.spelling.contents import Contents, RuleEntry, entry_key
 from hf_lowmt.lexicon.spelling.learning import Learner
+from hf_lowmt.lexicon.spelling.refusals import require_enough_in_one_script, require_related
 from hf_lowmt.lexicon.spelling.rules import learn_rules
 from hf_lowmt.lexicon.spelling.seeds import Pairs, checked_pairs, linked_words
 from hf_lowmt.lexicon.spelling.to_high import ToHigh
@@ -22,13 +21,9 @@ from hf_lowmt.lexicon.spelling.writing import Writing
 from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
 from hf_lowmt.text.characters import with_base
 
-FEWEST_WORDS = 700
 _FORMAT, _FORMAT_VERSION = "spelling_model", 1
 _LINES_AT_A_TIME = 5_000
 _SEED_COUNT = 5
-_LONG_WORD, _CLOSE = 4, 0.7
-# English against Spanish has 2% and 28%, Kashmiri against Hindi 18% and 43%.
-_LEAST_SAME_SHARE, _LEAST_CLOSE_SHARE = 0.09, 0.35
 _ELIDED_SHARE = 0.03
 _RULES_SHOWN, _PAIRS_SHOWN = 20, 60
 
@@ -56,13 +51,12 @@ class SpellingModel:
         if not isinstance(high, BigText):
             high = count_big_text(chain(checked_lines("high", high), (it for it, _ in translated)))
         writing = Writing.of(lines)
-        _require_enough_in_one_script(high, lines, writing)
-        seeds = linked_words(translated, high.writing, writing) + Counter(
-            dict.fromkeys(given, _SEED_COUNT)
-        )
+        require_enough_in_one_script(high, lines, writing)
+        seeds = linked_words(translated, high.writing, writing)
+        seeds.update(dict.fromkeys(given, _SEED_COUNT))
         learner = Learner(high, lines, writing, seeds)
         counts = Counter(learner.learn())
-        _require_related(counts)
+        require_related(counts)
         counts |= seeds
         words: dict[str, dict[str, int]] = {}
         for (big, small), times in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -155,41 +149,6 @@ class SpellingModel:
 def _shown(rule: RuleEntry) -> str:
     before, old, new, after = map(with_base, (rule.before, rule.old, rule.new, rule.after))
     return f"{before}[{old} -> {new}]{after}"
-
-
-def _require_enough_in_one_script(big: BigText, lines: Sequence[str], writing: Writing) -> None:
-    if big.writing.script and writing.script and big.writing.script != writing.script:
-        raise InputError(
-            f"the big language is mostly in {big.writing.script} script and the small one in "
-            f"{writing.script}; a spelling model needs both in one script (see convert_script)"
-        )
-    sizes = {
-        "high": sum(sum(after.values()) for word, after in big.followers.items() if word[0] != "<"),
-        "low": sum(len(writing.words(line)) for line in lines),
-    }
-    for name, size in sizes.items():
-        if size < FEWEST_WORDS:
-            raise InputError(
-                f"{name} {f'has only {size} words' if size else 'is empty'}, without names and "
-                f"repeated lines; a spelling model needs at least {FEWEST_WORDS} words of each "
-                "language, and is best learned from a thousand sentences or more"
-            )
-
-
-def _require_related(counts: Counter[Pair]) -> None:
-    """Between unrelated languages, even the likeliest readings are wrong."""
-    long = [pair for pair in counts if len(pair[1]) >= _LONG_WORD]
-    alike = zip(long, similarities(long), strict=True)
-    close = sum(counts[pair] for pair, it in alike if it >= _CLOSE and pair[0] != UNKNOWN)
-    close_share = close / max(sum(counts[pair] for pair in long), 1)
-    same_share = sum(n for (high, low), n in counts.items() if high == low) / max(counts.total(), 1)
-    if close_share < _LEAST_CLOSE_SHARE and same_share < _LEAST_SAME_SHARE:
-        raise InputError(
-            f"the two languages do not look closely related: {same_share:.0%} of the small one's "
-            f"words are the big one's too, and {close_share:.0%} of its longer words are spelt "
-            f"nearly so, where a spelling model needs {_LEAST_SAME_SHARE:.0%} or "
-            f"{_LEAST_CLOSE_SHARE:.0%}; `hf-lowmt similarity` helps to choose a neighbour"
-        )
 
 
 def _elides_before(lines: Sequence[str], writing: Writing) -> str:

@@ -10,20 +10,8 @@ from hf_lowmt.lexicon.spelling.tokens import is_word
 from hf_lowmt.text.characters import Kind, kind_of, may_follow
 
 # Letters before and after, from the most general context to the most specific.
-_CONTEXTS = [
-    (0, 0),
-    (0, 1),
-    (1, 0),
-    (0, 2),
-    (1, 1),
-    (2, 0),
-    (0, 3),
-    (1, 2),
-    (2, 1),
-    (1, 3),
-    (2, 2),
-    (3, 1),
-]
+_CONTEXTS = [(0, 0), (0, 1), (1, 0), (0, 2), (1, 1), (2, 0)]
+_CONTEXTS += [(0, 3), (1, 2), (2, 1), (1, 3), (2, 2), (3, 1)]
 _LEAST_GAIN = 3
 
 
@@ -68,10 +56,10 @@ class Rules:
                 pieces.append(padded[at].replace(END, ""))
                 at += 1
         respelt = "".join(pieces)
-        return respelt if respelt == word or is_well_formed(respelt) else word
+        return respelt if respelt == word or _is_well_formed(respelt) else word
 
 
-def is_well_formed(word: str) -> bool:
+def _is_well_formed(word: str) -> bool:
     kinds = [Kind.FIXED, *(kind for kind in map(kind_of, word) if kind != Kind.JOINER)]
     return is_word(word) and all(may_follow(*two) for two in pairwise(kinds))
 
