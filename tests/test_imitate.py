@@ -13,7 +13,7 @@ LINES = [f"una camisa {number}" for number in range(1_000)]
 
 
 def with_words(spelling, **words):
-    entries = {high: lows if isinstance(lows, dict) else {lows: 1} for high, lows in words.items()}
+    entries = {high: lows if isinstance(lows, dict) else {lows: 9} for high, lows in words.items()}
     return SpellingModel(spelling.as_dict() | {"words": entries, "rules": []})
 
 
@@ -43,8 +43,14 @@ def test_each_row_takes_one_of_several_languages(spelling):
 
 
 def test_a_words_commoner_form_is_favoured(spelling):
-    model = with_words(spelling, una={"a": 2, "b": 1})
+    model = with_words(spelling, una={"a": 20, "b": 10})
     assert shares(Imitate(model, column="x")) == {"a camisa": 0.8, "b camisa": 0.2}
+
+
+def test_a_frequent_word_does_not_take_a_form_that_was_hardly_seen(spelling):
+    words = spelling.words | {"una": {"uña": 1}, "busca": {"brusca": 1}, "nube": {"borrina": 1}}
+    model = SpellingModel(spelling.as_dict() | {"words": words, "rules": []})
+    assert Imitate(model, column="x").rewrite(["busca una nube"]) == ["busca uña borrina"]
 
 
 def test_the_map_cache_tells_settings_and_edits_apart(spelling, tmp_path):
@@ -128,7 +134,7 @@ def test_a_recipe_takes_seeds_and_an_edited_model(run, tmp_path):
         with_words(learned, una=form).save(tmp_path / "mine.json")
         run(saved, "systems.vanilla.to_high=spelling")
         carried = read_json(out / "systems/vanilla/model/to_high.glg_Latn.json")
-        assert carried["words"] == {"una": {form: 1}}
+        assert carried["words"] == {"una": {form: 9}}
     assert len(list(out.glob("store/weights-*"))) == 1
 
 

@@ -16,7 +16,7 @@ class Imitate(Transform):
     as they are. With several models, each row is rewritten by one of them, drawn evenly.
     """
 
-    version = 1
+    version = 2
 
     def __init__(
         self,

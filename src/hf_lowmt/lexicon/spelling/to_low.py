@@ -1,6 +1,7 @@
 """Rewriting the big language as the small one."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
@@ -10,9 +11,11 @@ from hf_lowmt.lexicon.spelling.contents import Contents
 from hf_lowmt.lexicon.spelling.rules import Rule, Rules
 from hf_lowmt.lexicon.spelling.tokens import ELISION, MARKERS, Case, Token, joined
 from hf_lowmt.lexicon.spelling.writing import Writing
+from hf_lowmt.text.words import without_accents
 
 # Sharpens the choice among a word's forms: the rarer ones are more often mistakes.
 _COUNT_POWER = 2
+_ATTESTED = 5
 _REMEMBERED_WORDS = 200_000
 
 
@@ -31,7 +34,11 @@ class ToLow:
         rules = contents.spelling_rules().rules
         writings = [contents.big_writing, contents.small_writing]
         ordinary = sorted(contents.bigrams.keys() - contents.names.keys() | contents.words.keys())
-        return cls(json.dumps([contents.words, rules, writings, contents.elides_before, ordinary]))
+        return cls(
+            json.dumps(
+                [_well_attested(contents), rules, writings, contents.elides_before, ordinary]
+            )
+        )
 
     def rewrite(self, line: str, strength: float, generator: Random) -> str:
         changes: list[tuple[int, int, str]] = []
@@ -73,3 +80,22 @@ class ToLow:
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self._packed,)
+
+
+def _well_attested(contents: Contents) -> dict[str, dict[str, int]]:
+    """A word that is frequent in the big text's domain alone attracts a rare look-alike, which
+    would then replace it everywhere. Such a pair needs the support of the rules."""
+    respell = contents.spelling_rules().apply
+    totals = Counter({word: sum(after.values()) for word, after in contents.bigrams.items()})
+    small_size = sum(
+        sum(forms.values()) for forms in (*contents.words.values(), contents.unmatched)
+    )
+    scale, attested = small_size / totals.total(), {}
+    for high, forms in contents.words.items():
+        regular = {without_accents(high), without_accents(respell(high))}
+        least = min(_ATTESTED, scale * totals[high])
+        if kept := {
+            it: n for it, n in forms.items() if n >= least or without_accents(it) in regular
+        }:
+            attested[high] = kept
+    return attested
