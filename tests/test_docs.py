@@ -8,6 +8,7 @@ import pytest
 
 from support import ROOT, read_json, sets
 
+RESULTS = ROOT / "recipes/selectnoise"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/README.md")]
 
 
@@ -42,22 +43,30 @@ def test_recipe_examples_run(page, demo_folder, cli):
     assert len(read_json(demo_folder / "runs/demo-mine/results.json")) == 4
 
 
-def test_the_figures_in_the_readmes_are_those_of_results_json():
-    folder = ROOT / "recipes/selectnoise"
+def cells(numbers):
+    return " | ".join(f"{number:.1f}" for number in numbers)
+
+
+def chrf_of(file):
     chrf = {}
-    for row in read_json(folder / "results.json"):
+    for row in read_json(RESULTS / file):
         if row["metric"] == "chrf":
             chrf.setdefault(row["system"], []).append(row["score"])
-    means = [fmean(scores[1:]) for scores in chrf.values()]
+    return chrf
 
-    def cells(numbers):
-        return " | ".join(f"{number:.1f}" for number in numbers)
 
+def test_the_figures_in_the_readmes_are_those_of_the_results():
+    page = (RESULTS / "README.md").read_text("utf-8")
+    romance = chrf_of("results.json")
+    for system, scores in romance.items():
+        assert f"`{system}` | {cells([*scores, fmean(scores[1:])])} |" in page
+    for system, scores in chrf_of("hindi-results.json").items():
+        assert f"`{system}` | {cells([*scores[:9], fmean(scores[1:9]), scores[9]])} |" in page
+    for code, scores in read_json(RESULTS / "closeness.json").items():
+        assert f"`{code}` | {cells(scores.values())} |" in page
+    headline = ["vanilla", "random", "selectnoise", "imitate-without-to-high", "imitate"]
+    means = [fmean(romance[system][1:]) for system in headline]
     assert f"| {cells(means)} |" in (ROOT / "README.md").read_text("utf-8")
-    for (system, scores), mean in zip(chrf.items(), means, strict=True):
-        assert f"`{system}` | {cells([*scores, mean])} |" in (folder / "README.md").read_text(
-            "utf-8"
-        )
 
 
 @pages()

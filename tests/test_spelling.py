@@ -248,6 +248,7 @@ def test_a_speakers_edits_take_effect_both_ways(dialect, tmp_path):
     document = read_json(file)
     document["words"]["Libro"] = {"Tomaq": 500}
     document["words"]["nube"] = {"borrina": 1}
+    document["unmatched"]["borrina"] = 300
     document["rules"].insert(0, {"old": "cam", "new": "ch", "before": "^"})
     del document["words"]["libro"], document["words"]["camisa"]
     file.write_text(json.dumps(document))

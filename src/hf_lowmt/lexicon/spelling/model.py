@@ -15,7 +15,7 @@ from hf_lowmt.lexicon.spelling.refusals import require_enough_in_one_script, req
 from hf_lowmt.lexicon.spelling.rules import learn_rules
 from hf_lowmt.lexicon.spelling.seeds import Pairs, checked_pairs, linked_words
 from hf_lowmt.lexicon.spelling.to_high import ToHigh
-from hf_lowmt.lexicon.spelling.to_low import ToLow
+from hf_lowmt.lexicon.spelling.to_low import ATTESTED, ToLow
 from hf_lowmt.lexicon.spelling.tokens import ELISION, UNKNOWN
 from hf_lowmt.lexicon.spelling.writing import Writing
 from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
@@ -23,7 +23,6 @@ from hf_lowmt.text.characters import with_base
 
 _FORMAT, _FORMAT_VERSION = "spelling_model", 1
 _LINES_AT_A_TIME = 5_000
-_SEED_COUNT = 5
 _ELIDED_SHARE = 0.03
 _RULES_SHOWN, _PAIRS_SHOWN = 20, 60
 
@@ -53,11 +52,11 @@ class SpellingModel:
         writing = Writing.of(lines)
         require_enough_in_one_script(high, lines, writing)
         seeds = linked_words(translated, high.writing, writing)
-        seeds.update(dict.fromkeys(given, _SEED_COUNT))
+        seeds.update(given)
         learner = Learner(high, lines, writing, seeds)
         counts = Counter(learner.learn())
         require_related(counts)
-        counts |= seeds
+        counts |= Counter({pair: max(times, ATTESTED) for pair, times in seeds.items()})
         words: dict[str, dict[str, int]] = {}
         for (big, small), times in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
             words.setdefault(big, {})[small] = times

@@ -33,7 +33,8 @@ class ToHigh:
         self._restore = learn_rules(Channel.learn(reverse).align(reverse), _SURE_RULE).apply
         highs = [word for high in contents.words for word in high.split(" ")]
         context = ContextModel(contents.bigrams, highs)
-        counts |= {(UNKNOWN, low): times for low, times in contents.unmatched.items()}
+        listed = {low for _, low in counts}
+        counts |= {(UNKNOWN, low): n for low, n in contents.unmatched.items() if low not in listed}
         self._pairs_of: dict[str, list[Pair]] = defaultdict(list)
         for pair in counts:
             self._pairs_of[pair[1]].append(pair)

@@ -15,7 +15,7 @@ from hf_lowmt.text.words import without_accents
 
 # Sharpens the choice among a word's forms: the rarer ones are more often mistakes.
 _COUNT_POWER = 2
-_ATTESTED = 5
+ATTESTED = 5
 _REMEMBERED_WORDS = 200_000
 
 
@@ -93,7 +93,7 @@ def _well_attested(contents: Contents) -> dict[str, dict[str, int]]:
     scale, attested = small_size / totals.total(), {}
     for high, forms in contents.words.items():
         regular = {without_accents(high), without_accents(respell(high))}
-        least = min(_ATTESTED, scale * totals[high])
+        least = min(ATTESTED, scale * totals[high])
         if kept := {
             it: n for it, n in forms.items() if n >= least or without_accents(it) in regular
         }:
