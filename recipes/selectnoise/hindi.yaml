@@ -1,4 +1,4 @@
-# The Hindi family with the model of small.yaml, on 88,000 pairs of mixed origin. See README.md.
+# The Hindi family with the model of small.yaml, on 85,000 pairs of mixed origin. See README.md.
 version: 1
 extends:
   recipe: paper.yaml
