@@ -114,7 +114,13 @@ def test_a_systems_model_carries_to_high_and_applies_it_by_source(run, hub, capl
     assert "if source is one of: glg_Latn" in caplog.text
     written = (out / "systems/rewriting/translations/glg.txt").read_text("utf-8").splitlines()
     assert written == Translator(out / "systems/plain/model").translate(rewritten)
-    assert "Plain transformers skips" in (folder / "README.md").read_text("utf-8")
+    card, example = (
+        (folder / "README.md").read_text("utf-8"),
+        {"location": folder, "lines": galician},
+    )
+    assert "Plain transformers skips" in card
+    exec(card.rpartition("```python")[2].partition("```")[0], example)
+    assert example["translations"] == written
     assert "to_high" not in (out / "systems/plain/model/README.md").read_text("utf-8")
 
 

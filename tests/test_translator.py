@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import shutil
 import sys
 
@@ -132,7 +133,7 @@ def test_to_high_rewrites_the_input_of_any_checkpoint(translator, copied_model, 
 
 
 def test_to_high_leaves_the_models_own_language_alone(trained_model, spelling):
-    translator = Translator(trained_model, to_high=spelling)
+    translator = pickle.loads(pickle.dumps(Translator(trained_model, to_high=spelling)))
     [unnamed], [named] = (
         translator.translate_in_detail(["unha camisa"], source) for source in (None, "spa_Latn")
     )

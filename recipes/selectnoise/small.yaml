@@ -3,10 +3,10 @@ version: 1
 extends:
   recipe: paper.yaml
   only: [
-    corpora.romance, corpora.romance-parallel, lexicons.pool, lexicons.supervised-pool,
-    lexicons.spelling,
-    vocabularies.overlap, systems.vanilla, systems.word-drop, systems.bpe-drop, systems.switchout,
-    systems.overlap-bpe, systems.bpe-dropout, systems.random, systems.selectnoise, systems.supervised,
+    corpora.romance, corpora.romance-parallel, vocabularies.overlap,
+    lexicons.pool, lexicons.supervised-pool, lexicons.spelling,
+    systems.vanilla, systems.word-drop, systems.bpe-drop, systems.switchout, systems.overlap-bpe,
+    systems.bpe-dropout, systems.random, systems.selectnoise, systems.supervised,
     systems.imitate, systems.imitate-without-to-high, systems.vanilla-with-to-high,
   ]
 data: ../shared/data

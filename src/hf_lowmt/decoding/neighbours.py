@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from functools import cache
 from os import PathLike
 
 from transformers import PreTrainedConfig
@@ -30,9 +29,14 @@ class Neighbours:
             self._given = {check_code(code): _loaded(it) for code, it in choice.items()}
         elif choice and choice is not True:
             self._given = {None: _loaded(choice)}
-        self.spelling_for = cache(self._spelling_for)
+        self._chosen: dict[str | None, SpellingModel | None] = {}
 
-    def _spelling_for(self, source: str | None) -> SpellingModel | None:
+    def spelling_for(self, source: str | None) -> SpellingModel | None:
+        if source not in self._chosen:
+            self._chosen[source] = self._choose(source)
+        return self._chosen[source]
+
+    def _choose(self, source: str | None) -> SpellingModel | None:
         if source and source == self._big_language:
             return None
         if source in self._carried:
