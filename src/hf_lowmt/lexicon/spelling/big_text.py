@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, count, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,7 @@ def count_big_text(lines: Iterable[str]) -> BigText:
     remaining = iter(lines)
     sample = list(islice(remaining, SAMPLE_LINES))
     writing = Writing.of(sample)
-    ids: dict[str, int] = defaultdict(count().__next__)
+    ids = numbering()
     bigrams, counts = np.zeros(0, np.int64), np.zeros(0, np.int64)
     as_name, as_opening = Counter[str](), Counter[str]()
     chunk: list[int] = []
@@ -72,6 +73,11 @@ def count_big_text(lines: Iterable[str]) -> BigText:
         writing,
         Punctuation.of(sample),
     )
+
+
+def numbering() -> dict[Any, int]:
+    """Gives each new key the next number."""
+    return defaultdict(count().__next__)
 
 
 def _added(bigrams: Integers, counts: Integers, chunk: list[int]) -> tuple[Integers, Integers]:

@@ -63,10 +63,9 @@ class Candidates:
         required = [(_fallback(unit), unit) for unit in units if not {" ", "-"} & set(unit)]
         self.pairs = sorted({*offered, *required}, key=lambda pair: (unit_ids[pair[1]], pair[0]))
         self.unit = np.array([unit_ids[low] for _, low in self.pairs])
-        words = [high.split(" ") for high, _ in self.pairs]
-        self.first, self.last = (np.array([context.ids[it[at]] for it in words]) for at in (0, -1))
+        self.first, self.last = context.ends_of(high for high, _ in self.pairs)
         self.is_marker = self.first < len(MARKERS)
-        self.is_phrase = np.array([len(it) > 1 for it in words])
+        self.is_phrase = np.array([" " in high for high, _ in self.pairs])
         self._inner = np.where(self.is_phrase, context.probability(self.first, self.last), 1.0)
         self.expected: Floats = known.words * context.frequency[self.first] * self._inner
         """How often the reading would occur, if the small text were of the big text's domain."""

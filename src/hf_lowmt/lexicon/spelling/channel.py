@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import count
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from hf_lowmt.lexicon.spelling.big_text import Integers
+from hf_lowmt.lexicon.spelling.big_text import Integers, numbering
 from hf_lowmt.lexicon.spelling.context import Floats
 from hf_lowmt.text.words import without_accents
 
@@ -94,7 +93,7 @@ class Channel:
         the probability that the letter becomes that part of the small language's word."""
         if not pairs:
             return
-        highs, lows, contexts, letters, outputs = (_numbering() for _ in range(5))
+        highs, lows, contexts, letters, outputs = (numbering() for _ in range(5))
         high_ids, low_ids = np.array([(highs[high], lows[low]) for high, low in pairs]).T
         context_ids = _padded([[contexts[it] for it in _contexts(word)] for word in highs])
         output_ids = [
@@ -163,7 +162,7 @@ def _table(steps: Floats, combine: np.ufunc) -> Floats:
 
 def _priors(letters: list[str], outputs: list[str]) -> Floats:
     """Before any counting, a letter most likely stays, perhaps with another accent."""
-    written = _numbering()
+    written = numbering()
     first, last = np.array([(written[it[:1]], written[it[-1:]]) for it in outputs]).T
     plain = [np.array([without_accents(it) or it for it in side]) for side in (letters, written)]
     stays = np.where(plain[0][:, None] == plain[1], 0.1, 0.0)
@@ -175,10 +174,6 @@ def _priors(letters: list[str], outputs: list[str]) -> Floats:
     ]
     priors: Floats = np.choose(list(map(len, outputs)), by_size)
     return priors
-
-
-def _numbering() -> dict[Any, int]:
-    return defaultdict(count().__next__)
 
 
 def _padded(rows: list[list[int]]) -> Integers:

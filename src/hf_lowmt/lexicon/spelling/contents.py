@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.lexicon.spelling.channel import END, START
+from hf_lowmt.lexicon.spelling.channel import END, START, Pair
 from hf_lowmt.lexicon.spelling.punctuation import Punctuation
 from hf_lowmt.lexicon.spelling.rules import Rule, Rules
 from hf_lowmt.lexicon.spelling.tokens import ELISION, LONGEST_WORD, MARKERS, is_word, word_key
@@ -108,6 +108,9 @@ class Contents(BaseModel):
         if len(self.bigrams) + 2 * len(self.words) > MOST_WORDS_IN_ALL:
             raise InputError(f"words: too many; accepted: up to {MOST_WORDS_IN_ALL // 4:,}")
         return self
+
+    def pair_counts(self) -> dict[Pair, int]:
+        return {(high, low): n for high, lows in self.words.items() for low, n in lows.items()}
 
     def spelling_rules(self) -> Rules:
         return Rules(Rule(**vars(entry)) for entry in self.rules)

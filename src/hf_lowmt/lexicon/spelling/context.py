@@ -70,6 +70,12 @@ class ContextModel:
         total: Floats = seen + self._backed_off[first] * by_class * self._within_class[second]
         return total
 
+    def ends_of(self, readings: Iterable[str]) -> tuple[Integers, Integers]:
+        """The ids of the first and the last word of each reading."""
+        words = [reading.split(" ") for reading in readings]
+        first, last = (np.array([self.ids[it[at]] for it in words]) for at in (0, -1))
+        return first, last
+
     def _classes(self) -> Integers:
         own = len(MARKERS) + _OWN_CLASSES
         common = dict(Counter(word[-2:] for word in self.words[own:]).most_common(_ENDINGS))

@@ -24,7 +24,7 @@ def frequent_readings(
     `path` gives the present reading of the whole text, as places in `candidates`.
     """
     highs = _frequent_highs(context)
-    firsts, lasts = (np.array([context.ids[it.split(" ")[at]] for it in highs]) for at in (0, -1))
+    firsts, lasts = context.ends_of(highs)
     first, last, units = candidates.first[path], candidates.last[path], candidates.unit[path]
 
     def fit(at: Integers, first_word: Integers, last_word: Integers) -> Floats:

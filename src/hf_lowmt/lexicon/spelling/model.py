@@ -1,7 +1,7 @@
 """`SpellingModel`: learning, applying, saving and showing it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, islice, pairwise
 from os import PathLike
@@ -125,9 +125,7 @@ class SpellingModel:
     def __repr__(self) -> str:
         contents = self._contents
         rules = sorted((it for it in contents.rules if it.old != it.new), key=lambda it: -it.words)
-        pairs = Counter(
-            {(high, low): n for high, lows in contents.words.items() for low, n in lows.items()}
-        )
+        pairs = Counter(contents.pair_counts())
         differing = [(pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]]
         return "\n".join(
             [
@@ -151,9 +149,9 @@ def _shown(rule: RuleEntry) -> str:
 
 
 def _elides_before(lines: Sequence[str], writing: Writing) -> str:
-    def neighbours() -> Iterator[tuple[str, str]]:
-        return (two for line in lines for two in pairwise(writing.words(line)))
-
-    initials = Counter(second[0] for _, second in neighbours())
-    elided = Counter(second[0] for first, second in neighbours() if first[-1] == ELISION)
+    initials, elided = Counter[str](), Counter[str]()
+    for line in lines:
+        for first, second in pairwise(writing.words(line)):
+            initials[second[0]] += 1
+            elided[second[0]] += first[-1] == ELISION
     return "".join(sorted(it for it, n in elided.items() if n > 1 + _ELIDED_SHARE * initials[it]))

@@ -1,12 +1,11 @@
 """The small language's text, cut into the units that are each read as big-language words."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
+from hf_lowmt.lexicon.spelling.big_text import numbering
 from hf_lowmt.lexicon.spelling.lattice import Arcs
 from hf_lowmt.lexicon.spelling.tokens import MARKERS, NAME, Case, Token, joined
 from hf_lowmt.lexicon.spelling.writing import Writing
@@ -25,7 +24,7 @@ class SmallText:
     or NAME and a word whose capital may be that of the sentence or its own."""
 
     def __init__(self, lines: Iterable[str], writing: Writing, phrases: Container[str]) -> None:
-        ids: dict[str, int] = defaultdict(count().__next__)
+        ids = numbering()
         self.chunks: list[Chunk] = []
         rows: list[tuple[int, ...]] = []
         places: list[tuple[int, int, int]] = []

@@ -25,9 +25,7 @@ class ToHigh:
     """All of it follows from the file's contents, so that an edit there takes effect."""
 
     def __init__(self, contents: Contents) -> None:
-        counts = {
-            (high, low): n for high, lows in contents.words.items() for low, n in lows.items()
-        }
+        counts = contents.pair_counts()
         cognates = cognates_among(list(counts))
         channel, reverse = Channel.learn(cognates), [(low, high) for high, low in cognates]
         self._restore = learn_rules(Channel.learn(reverse).align(reverse), _SURE_RULE).apply
