@@ -8,9 +8,11 @@ __version__ = "0.1.0"
 # Imported on first use, so that the data tools never load torch.
 _HOMES = {
     "CandidatePool": "lexicon.candidate_pool",
+    "Dictionary": "lexicon.dictionary",
     "Imitate": "augment.imitate",
     "InputError": "errors",
     "RandomNoise": "augment.random_noise",
+    "ReplaceWords": "augment.replace_words",
     "RowCounts": "corpus.rows",
     "SelectNoise": "augment.select_noise",
     "SpellingModel": "lexicon.spelling.model",
@@ -29,6 +31,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from hf_lowmt.augment.imitate import Imitate as Imitate
     from hf_lowmt.augment.random_noise import RandomNoise as RandomNoise
+    from hf_lowmt.augment.replace_words import ReplaceWords as ReplaceWords
     from hf_lowmt.augment.select_noise import SelectNoise as SelectNoise
     from hf_lowmt.augment.transform import Transform as Transform
     from hf_lowmt.corpus.cleaning import clean_corpus as clean_corpus
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from hf_lowmt.decoding.translator import Translator as Translator
     from hf_lowmt.errors import InputError as InputError
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
+    from hf_lowmt.lexicon.dictionary import Dictionary as Dictionary
     from hf_lowmt.lexicon.spelling.model import SpellingModel as SpellingModel
     from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise
 

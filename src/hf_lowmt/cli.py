@@ -16,6 +16,11 @@ from hf_lowmt.errors import FirstProcessFailedError, InputError
 _BAD_INPUT = 2
 _LINES_AT_A_TIME = 2_000
 
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a value of the recipe."),
+]
+
 app = typer.Typer(
     help="Machine translation for languages with little or no parallel text.",
     no_args_is_help=True,
@@ -45,10 +50,7 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="Run folder. By default runs/FOLDER-NAME of the recipe."),
     ] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a value of the recipe."),
-    ] = None,
+    overrides: Overrides = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="SYSTEM", help="Train only this system.")
     ] = None,
@@ -68,8 +70,69 @@ def run(
 
 
 @app.command()
+def train(
+    files: Annotated[
+        list[Path], typer.Argument(help="The source file, then the target file: a sentence a line.")
+    ],
+    source: Annotated[str, typer.Option(metavar="CODE", help="Input language, as in eng_Latn.")],
+    target: Annotated[str, typer.Option(metavar="CODE", help="Output language.")],
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CHECKPOINT", help="A folder or Hub id to fine-tune; else a new model."
+        ),
+    ] = None,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="Training steps.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Run folder. By default runs/SOURCE-TARGET.")
+    ] = None,
+    imitate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE=FILE", help="Untranslated text of a neighbour of the source."),
+    ] = None,
+    related: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE=CODE", help="A new language, and a known one to start it from."),
+    ] = None,
+    lora: Annotated[bool, typer.Option("--lora", help="Train an adapter, in less memory.")] = False,
+    valid: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="FILE FILE", help="Validation pairs. By default some are held out."),
+    ] = None,
+    test: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="FILE FILE", help="Test pairs. By default some are held out."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of the files.")] = "utf-8",
+    overrides: Overrides = None,
+) -> None:
+    """Train or fine-tune a model on your files. Writes a recipe into the run folder and runs it."""
+    from hf_lowmt.recipe.quick import SYSTEM, Request, write_recipe
+    from hf_lowmt.recipe.runner import run_recipe
+
+    _hide_library_bars()
+    if "=" in source + target:
+        raise InputError("text files have no headers; give --source and --target as codes alone")
+    request = Request(
+        files,
+        (source, target),
+        held_out={"valid": valid or (), "test": test or ()},
+        model=model,
+        max_steps=max_steps,
+        lora=lora,
+        related=_by_code("--related CODE=CODE", related),
+        imitate={code: Path(it) for code, it in _by_code("--imitate CODE=FILE", imitate).items()},
+        encoding=encoding,
+        overrides=overrides or (),
+    )
+    out = out or Path("runs", f"{source}-{target}")
+    if finished := run_recipe(write_recipe(request, out), out):
+        typer.echo(f"{finished.tables()}\n\nThe model is in {out / 'systems' / SYSTEM / 'model'}")
+
+
+@app.command()
 def translate(
-    model: Annotated[str, typer.Argument(help="A model folder or a Hub id.")],
+    model: Annotated[str, typer.Argument(help="A model or an adapter: a folder or a Hub id.")],
     source: Annotated[str | None, typer.Option(metavar="CODE", help="Input language.")] = None,
     target: Annotated[str | None, typer.Option(metavar="CODE", help="Output language.")] = None,
     beams: Annotated[
@@ -145,6 +208,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     finally:
         logger.removeHandler(handler)
+
+
+def _by_code(usage: str, given: list[str] | None) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for item in given or ():
+        code, _, value = item.partition("=")
+        if not value or code in values:
+            raise InputError(f"{item}: accepted: {usage}, once for each language")
+        values[code] = value
+    return values
 
 
 def _hide_library_bars() -> None:

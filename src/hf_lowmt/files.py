@@ -38,15 +38,18 @@ def link(path: Path, target: Path) -> None:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not path.is_symlink():
-        names = (path.with_name(f"{path.name}.kept{number}") for number in count(1))
-        aside = path.rename(next(name for name in names if not name.exists()))
-        logger.warning("%s was not a link into the store, and is now %s", path, aside)
+        logger.warning("%s was not a link into the store, and is now %s", path, move_aside(path))
     draft = _draft_of(path)
     try:
         draft.symlink_to(os.path.relpath(target, path.parent))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.kept{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def digest_files(paths: Iterable[Path]) -> str:

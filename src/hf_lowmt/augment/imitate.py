@@ -1,10 +1,9 @@
 """Making a big language read like its small neighbours."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from random import Random
 
-from hf_lowmt.augment.transform import Transform
+from hf_lowmt.augment.transform import Transform, checked_share
 from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 
@@ -35,11 +34,8 @@ class Imitate(Transform):
             raise InputError(
                 "spelling is not a SpellingModel or several; learn one, or use SpellingModel.load"
             )
-        for name, share in {"strength": strength, "untouched": untouched}.items():
-            if not (isinstance(share, Real) and 0 <= share <= 1):
-                raise InputError(f"{name} is {share!r}; accepted: a share between 0 and 1")
-        self.strength = float(strength)
-        self.untouched = float(untouched)
+        self.strength = checked_share("strength", strength)
+        self.untouched = checked_share("untouched", untouched)
         self._languages = [model.imitation for model in models]
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import pandas as pd
@@ -112,6 +113,12 @@ class Transform(ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in state.items() if name != "version"})
+
+
+def checked_share(name: str, share: float) -> float:
+    if not (isinstance(share, Real) and 0 <= share <= 1):
+        raise InputError(f"{name} is {share!r}; accepted: a share between 0 and 1")
+    return float(share)
 
 
 def _locate(column: str, rows: Mapping[str, Any]) -> tuple[str, str | None]:

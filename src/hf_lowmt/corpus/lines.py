@@ -16,7 +16,9 @@ MAX_LINE_CHARACTERS = 1_000_000
 _SUFFIXES = ("", ".gz", ".txt", ".txt.gz")
 
 
-def read_lines(stream: BinaryIO, name: str, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+def read_lines(
+    stream: BinaryIO, name: str, encoding: str = DEFAULT_ENCODING, strip: str | None = None
+) -> Iterator[str]:
     """Trimmed lines. A CR or a U+2028 inside a line stays there: splitting would shift pairs."""
     advice = "save it as UTF-8, or name its encoding with the `encoding` option"
     number = 0
@@ -33,7 +35,7 @@ def read_lines(stream: BinaryIO, name: str, encoding: str = DEFAULT_ENCODING) ->
                 raise InputError(f"{name}, line {number}: not plain text (NUL bytes); {advice}")
             ends_lines_with_cr = number == 1 and not line.endswith("\n")
             for part in line.removesuffix("\r").split("\r") if ends_lines_with_cr else [line]:
-                yield part.removeprefix("\ufeff").strip()
+                yield part.removeprefix("\ufeff").strip(strip)
     except UnicodeDecodeError as error:
         number += 1 + error.object.count(b"\n", 0, error.start)
         raise InputError(f"{name}, line {number}: not {error.encoding} text; {advice}") from None
@@ -41,10 +43,12 @@ def read_lines(stream: BinaryIO, name: str, encoding: str = DEFAULT_ENCODING) ->
         raise InputError(f"{name}: {error}; name an encoding such as utf-8 or cp1252") from None
 
 
-def file_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+def file_lines(
+    path: Path, encoding: str = DEFAULT_ENCODING, strip: str | None = None
+) -> Iterator[str]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            yield from read_lines(cast(BinaryIO, stream), str(path), encoding)
+            yield from read_lines(cast(BinaryIO, stream), str(path), encoding, strip)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read: {cause}") from None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.rows import RowCounts, Rules, build_corpus, languages_of, rows_of
+from hf_lowmt.corpus.rows import Row, RowCounts, build_corpus, languages_of, rows_of
 from hf_lowmt.text.words import comparison_key
 
 
@@ -16,10 +16,23 @@ def remove_overlap(
     Case, spacing and punctuation are ignored, and so is the language: a Spanish training
     sentence that is spelt like a Galician test sentence gives the answer away too.
     """
-    rules = overlap_rules([held_out] if isinstance(held_out, Dataset) else held_out)
+    rules = {"overlap": Overlap([held_out] if isinstance(held_out, Dataset) else held_out)}
     return build_corpus(rows_of(corpus), languages_of(corpus), rules, counts)
 
 
-def overlap_rules(held_out: Iterable[Dataset]) -> Rules:
-    keys = {comparison_key(cell) for corpus in held_out for row in rows_of(corpus) for cell in row}
-    return {"overlap": lambda row: not keys.isdisjoint(map(comparison_key, row))}
+class Overlap:
+    """The rule that a row shares a sentence with held-out text. It remembers what it has met."""
+
+    def __init__(self, held_out: Iterable[Dataset]) -> None:
+        rows = (row for corpus in held_out for row in rows_of(corpus))
+        self._keys = {comparison_key(cell) for row in rows for cell in row}
+        self._met: set[str] = set()
+
+    def __call__(self, row: Row) -> bool:
+        shared = self._keys.intersection(map(comparison_key, row))
+        self._met |= shared
+        return bool(shared)
+
+    def rows_met(self, corpus: Dataset) -> int:
+        """How many rows of a held-out corpus have a sentence that was met."""
+        return sum(not self._met.isdisjoint(map(comparison_key, row)) for row in rows_of(corpus))

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Mapping
 from os import PathLike
 
-from transformers import PreTrainedConfig
-
 from hf_lowmt.errors import InputError
 from hf_lowmt.lexicon.spelling.model import SpellingModel
-from hf_lowmt.models.folder import recorded_source, recorded_to_high, to_high_file
+from hf_lowmt.models.folder import to_high_file
+from hf_lowmt.models.record import Record
 from hf_lowmt.text.languages import check_code
 
 logger = logging.getLogger(__name__)
@@ -20,10 +19,10 @@ ToHighChoice = bool | Spelling | Mapping[str, Spelling]
 class Neighbours:
     """A model's own spelling models are loaded when their language is first asked for."""
 
-    def __init__(self, config: PreTrainedConfig, choice: ToHighChoice) -> None:
-        self._big_language = recorded_source(config)
-        self._location = str(config.name_or_path)
-        self._carried = recorded_to_high(config) if choice is True else []
+    def __init__(self, location: str, record: Record, choice: ToHighChoice) -> None:
+        self._location = location
+        self._record = record
+        self._carried = list(record.to_high) if choice is True else []
         self._given: dict[str | None, SpellingModel] = {}
         if isinstance(choice, Mapping):
             self._given = {check_code(code): _loaded(it) for code, it in choice.items()}
@@ -36,8 +35,15 @@ class Neighbours:
             self._chosen[source] = self._choose(source)
         return self._chosen[source]
 
+    def big_language(self, source: str | None) -> str | None:
+        """The language of rewritten input, as far as the model's record tells."""
+        trained = self._record.sources
+        return self._record.to_high.get(source or "") or (
+            trained[0] if len(trained) == 1 else source
+        )
+
     def _choose(self, source: str | None) -> SpellingModel | None:
-        if source and source == self._big_language:
+        if source in self._record.sources:
             return None
         if source in self._carried:
             return SpellingModel.load(to_high_file(self._location, str(source)))

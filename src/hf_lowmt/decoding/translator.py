@@ -1,31 +1,30 @@
 """Translating lines with a model."""
 
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from os import PathLike
 from typing import Any, Self
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from tqdm.auto import tqdm
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedModel
 
 from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
-from hf_lowmt.errors import InputError, checked_lines, unknown
-from hf_lowmt.models.folder import load_model, recorded_target
-from hf_lowmt.models.hardware import best_device
-from hf_lowmt.text.languages import check_code
+from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.hardware import best_device, is_out_of_memory
+from hf_lowmt.models.loading import load_model
+from hf_lowmt.text.languages import Direction, check_code
 from hf_lowmt.text.sentences import split_to_fit
 from hf_lowmt.text.words import has_letters
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_BATCH_SIZE = 32
-# For a checkpoint that sets no limit; transformers would stop after 20 tokens.
-_FALLBACK_MAX_LENGTH = 256
-_LANGUAGE_TAG = re.compile(r">>\w+<<|__[a-z]{2,3}__|<2\w+>|[a-z]{2,3}_[A-Z][A-Za-z]{1,3}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Translation:
 
 
 class Translator:
-    """Translates with a model folder or Hub repository, as its generation config says.
+    """Translates with a model or an adapter, from a folder or the Hub.
 
     `to_high` says what first rewrites a small language as the big one: the spelling models that
     the folder carries (True), nothing (False), or your own, alone or by language code.
@@ -47,17 +46,16 @@ class Translator:
     def __init__(
         self, model: str | PathLike[str], *, device: str | None = None, to_high: ToHighChoice = True
     ) -> None:
-        self.model, self.tokenizer = load_model(model)
+        self.model, self.family = load_model(model)
         self.model.to(torch.device(device or best_device()))
-        self._refuse_tagged_model(str(model))
-        self._neighbours = Neighbours(self.model.config, to_high)
+        self._neighbours = Neighbours(str(model), self.family.record, to_high)
 
     @classmethod
-    def from_model(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> Self:
+    def from_model(cls, model: PreTrainedModel, family: Family) -> Self:
         """Translate with a model that is already loaded, such as one being trained; no to_high."""
         translator = cls.__new__(cls)
-        translator.model, translator.tokenizer = model, tokenizer
-        translator._neighbours = Neighbours(model.config, False)
+        translator.model, translator.family = model, family
+        translator._neighbours = Neighbours("", family.record, False)
         return translator
 
     def translate(
@@ -69,7 +67,10 @@ class Translator:
     ) -> list[str]:
         """One translation for each line, in order. Options are those of `translate_in_detail`."""
         translations = self.translate_in_detail(lines, source, target, **options)
-        if letters := self._unknown_letters([translation.read_as for translation in translations]):
+        read, written = self._direction(source, target)
+        if (trained := self.family.record.targets) and written not in trained:
+            logger.warning("the model was last trained to write %s only", ", ".join(trained))
+        if letters := self._unknown_letters([it.read_as for it in translations], read):
             logger.warning("the model reads these letters as unknown: %s", " ".join(letters))
         if cut := sum(translation.reached_limit for translation in translations):
             logger.warning(
@@ -90,17 +91,17 @@ class Translator:
         batch_size: int = DEFAULT_BATCH_SIZE,
         progress: str | None = None,
     ) -> list[Translation]:
-        """Any `source` is accepted, which is zero-shot use. `progress` labels a progress bar.
+        """A model with no source tag accepts any `source`. `progress` labels a progress bar.
 
         A line without letters is copied. One too long for the model is translated in pieces.
         """
-        self._check_languages(source, target)
+        direction = self._direction(source, target)
         if batch_size < 1 or (num_beams is not None and num_beams < 1):
             raise InputError("batch_size and num_beams must be 1 or more")
         lines = [_one_line(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
-        pieces = [split_to_fit(line, self._fits) for line in lines]
+        pieces = [split_to_fit(line, partial(self._fits, direction)) for line in lines]
         sentences = {piece: None for line in pieces for piece in line if has_letters(piece)}
         waiting = iter(sorted(sentences, key=len, reverse=True))
         done: dict[str, Translation] = {}
@@ -108,65 +109,80 @@ class Translator:
             desc=progress, total=len(sentences), leave=False, disable=None if progress else True
         ) as bar:
             while batch := list(islice(waiting, batch_size)):
-                done.update(zip(batch, self._generate(batch, num_beams), strict=True))
+                done.update(zip(batch, self._translated(batch, direction, num_beams), strict=True))
                 bar.update(len(batch))
         return [
             _joined([done.get(piece, Translation(piece)) for piece in parts], line)
             for parts, line in zip(pieces, lines, strict=True)
         ]
 
-    def _generate(self, sentences: list[str], num_beams: int | None) -> list[Translation]:
-        options = {"max_length": self._max_length, "do_sample": False}
-        if num_beams is not None:
-            options["num_beams"] = num_beams
-        inputs = self.tokenizer(
-            sentences, padding=True, return_tensors="pt", return_token_type_ids=False
-        )
-        was_training = self.model.training
-        try:
-            model: Any = self.model.eval()
-            outputs = model.generate(**inputs.to(model.device), **options)
-        finally:
-            self.model.train(was_training)
-        texts = self.tokenizer.batch_decode(outputs, skip_special_tokens=True)
-        # Some checkpoints force an end token into the last place, which is no real end.
-        ended = outputs[:, 1 : self._max_length - 1].eq(self.tokenizer.eos_token_id).any(1)
+    def _translated(
+        self, sentences: list[str], direction: Direction, num_beams: int | None
+    ) -> list[Translation]:
+        ended: list[bool] = []
+
+        def generate(sources: Rows) -> Rows:
+            outputs = self._generate(sources, direction, num_beams)
+            end = self.model.config.eos_token_id
+            # Some checkpoints force an end token into the last place, which is no real end.
+            ended.extend(end in ids[1 : self._max_length - 1] for ids in outputs)
+            return outputs
+
+        texts = self.family.translate(sentences, direction, generate)
         return [
             Translation(_one_line(text), reached_limit=not has_end)
-            for text, has_end in zip(texts, ended.tolist(), strict=True)
+            for text, has_end in zip(texts, ended, strict=True)
         ]
+
+    def _generate(self, sources: Rows, direction: Direction, num_beams: int | None) -> Rows:
+        """A batch that does not fit into memory is halved."""
+        options = {"max_length": self._max_length, "do_sample": False}
+        options |= self.family.forced_first_token(direction)
+        if num_beams is not None:
+            options["num_beams"] = num_beams
+        pad, was_training = self.model.config.pad_token_id, self.model.training
+        try:
+            model: Any = self.model.eval()
+            inputs = pad_sequence(list(map(torch.tensor, sources)), True, pad).to(model.device)
+            outputs = model.generate(inputs, attention_mask=inputs.ne(pad).long(), **options)
+            return list(outputs.tolist())
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(sources) == 1:
+                raise InputError(
+                    "out of memory in translating a single sentence; lower num_beams (--beams), "
+                    "or use a device with more memory"
+                ) from error
+        finally:
+            self.model.train(was_training)
+        halves = sources[: len(sources) // 2], sources[len(sources) // 2 :]
+        return [ids for half in halves for ids in self._generate(half, direction, num_beams)]
 
     @property
     def _max_length(self) -> int:
-        positions = getattr(self.model.config, "max_position_embeddings", _FALLBACK_MAX_LENGTH)
-        return int(self.model.generation_config.max_length or min(positions, _FALLBACK_MAX_LENGTH))
+        # transformers would stop after 20 tokens where a checkpoint sets no limit.
+        limit = self.model.generation_config.max_length or self.family.default_max_length
+        return int(min(limit, self.family.positions or limit))
 
-    def _fits(self, text: str) -> bool:
-        limit = min(self.tokenizer.model_max_length, self._max_length)
-        return bool(len(self.tokenizer(text, verbose=False)["input_ids"]) <= limit)
+    def _fits(self, direction: Direction, text: str) -> bool:
+        [ids] = self.family.encode_sources([text], direction)
+        return len(ids) <= self._max_length
 
-    def _unknown_letters(self, lines: list[str]) -> list[str]:
+    def _unknown_letters(self, lines: list[str], language: str) -> list[str]:
+        vocabulary = self.family.vocabularies["source"]
         letters = sorted(filter(str.isalpha, set("".join(lines))))
-        unknown_id = self.tokenizer.unk_token_id
-        return [letter for letter in letters if unknown_id in self.tokenizer.encode(letter)]
+        encoded = vocabulary.encode(self.family.prepared(letters, language))
+        return [
+            it for it, ids in zip(letters, encoded, strict=True) if vocabulary.unknown_id in ids
+        ]
 
-    def _check_languages(self, source: str | None, target: str | None) -> None:
+    def _direction(self, source: str | None, target: str | None) -> Direction:
         for code in filter(None, (source, target)):
             check_code(code)
-        written = recorded_target(self.model.config)
-        if target and written and target != written:
-            raise InputError(unknown("target language for this model", target, [written]))
-
-    def _refuse_tagged_model(self, name: str) -> None:
-        """Without its tag or prefix, such a model would write some language, not the one asked."""
-        if recorded_target(self.model.config) is None and (
-            getattr(self.model.config, "task_specific_params", None)
-            or any(map(_LANGUAGE_TAG.fullmatch, self.tokenizer.get_vocab()))
-        ):
-            raise InputError(
-                f"{name} needs language tags or a task prefix, which Translator does not set; "
-                "accepted: a model of one language pair, such as those that recipes train"
-            )
+        if self._neighbours.spelling_for(source):
+            source = self._neighbours.big_language(source)
+        return self.family.direction(source, target)
 
 
 def _one_line(text: str) -> str:

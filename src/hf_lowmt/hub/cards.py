@@ -1,37 +1,46 @@
 """The card in each model folder, from the template in `hub_cards/`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
 
 from huggingface_hub import ModelCard, ModelCardData
 
+from hf_lowmt.models.families.base import Family
 from hf_lowmt.text.languages import short_code
 
 
+@dataclass(frozen=True)
+class CardFacts:
+    preset: str | None
+    base_model: str | None
+    """A Hub id; a local folder is not named."""
+    is_fine_tuned: bool
+    methods: Sequence[str]
+    steps: int
+    to_high: Mapping[str, str]
+
+
 def write_model_card(
-    folder: Path,
-    direction: tuple[str, str],
-    preset: str,
-    augmentations: list[str],
-    steps: int,
-    token_noises: Sequence[str] = (),
-    to_high: Sequence[str] = (),
+    folder: Path, family: Family, facts: CardFacts, *, is_adapter: bool = False
 ) -> None:
-    source, target = direction
+    record = family.record
+    codes = (*record.sources, *facts.to_high, *record.targets)
     metadata = ModelCardData(
-        language=[short_code(code) for code in (source, *to_high, target)],
-        library_name="transformers",
+        language=list(dict.fromkeys(map(short_code, codes))),
+        base_model=facts.base_model,
+        library_name="peft" if is_adapter else "transformers",
         pipeline_tag="translation",
         tags=["hf-lowmt"],
     )
     ModelCard.from_template(
         metadata,
         template_str=files("hf_lowmt.card_templates").joinpath("model.md").read_text("utf-8"),
-        source=source,
-        target=target,
-        preset=preset,
-        augmentations=[*augmentations, *token_noises],
-        to_high=to_high,
-        steps=steps,
+        record=record,
+        tags=record.tags,
+        has_source_tag=bool(family.tags) and "source" in family.tagged_sides,
+        frame=None if is_adapter else family.plain_use(record.directions[0]),
+        is_adapter=is_adapter,
+        **asdict(facts),
     ).save(folder / "README.md")

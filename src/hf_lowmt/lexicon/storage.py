@@ -10,12 +10,17 @@ from huggingface_hub import hf_hub_download
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json, write_text
 
+_SUFFIXES = (".json", ".tsv", ".csv", ".txt", ".gz")
+
 
 def save_lexicon(
     path: str | PathLike[str], kind: str, version: int, body: dict[str, Any], *, dense: bool = False
 ) -> None:
     """`dense` gives each entry of a long list or mapping a single line."""
-    file, document = _file_in(Path(path), kind), {"format": kind, "version": version, **body}
+    file, document = (
+        file_in(Path(path), f"{kind}.json"),
+        {"format": kind, "version": version, **body},
+    )
     if dense:
         write_text(file, _dense_json(document, levels=2) + "\n")
     else:
@@ -25,7 +30,9 @@ def save_lexicon(
 def load_lexicon(location: str | PathLike[str], kind: str, version: int) -> dict[str, Any]:
     """Read a file, or `KIND.json` in a folder or in a Hub repository."""
     try:
-        document = json.loads(_locate(location, kind).read_bytes(), object_pairs_hook=_each_once)
+        document = json.loads(
+            locate(location, f"{kind}.json").read_bytes(), object_pairs_hook=_each_once
+        )
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{location}: no {kind} can be read from it: {error}") from error
     if not isinstance(document, dict) or document.pop("format", None) != kind:
@@ -51,17 +58,18 @@ def _dense_json(value: object, levels: int, indent: str = "\n") -> str:
     return f"{{{','.join(entries)}{indent}}}"
 
 
-def _file_in(path: Path, kind: str) -> Path:
-    return path / f"{kind}.json" if path.is_dir() else path
+def file_in(path: Path, name: str) -> Path:
+    return path / name if path.is_dir() else path
 
 
-def _locate(location: str | PathLike[str], kind: str) -> Path:
+def locate(location: str | PathLike[str], file_name: str) -> Path:
+    """A file, or the one of this name in a folder or in a Hub repository."""
     path = Path(location)
     if isinstance(location, str) and not path.exists():
         owner, _, name = location.partition("/")
-        if owner[:1].isalnum() and name and "/" not in name and path.suffix != ".json":
-            return Path(hf_hub_download(location, f"{kind}.json"))
-    return _file_in(path, kind)
+        if owner[:1].isalnum() and name and "/" not in name and path.suffix not in _SUFFIXES:
+            return Path(hf_hub_download(location, file_name))
+    return file_in(path, file_name)
 
 
 def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -16,3 +16,10 @@ def best_precision(device: torch.device) -> str:
         if abilities.get("avx512_bf16") or abilities.get("amx_bf16"):
             return "bf16"
     return "fp32"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # On a CPU and on Apple's GPUs, torch raises a plain RuntimeError.
+    signs = ("can't allocate memory", "not enough memory", "out of memory")
+    is_named = isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+    return is_named or isinstance(error, torch.OutOfMemoryError | MemoryError)

@@ -19,6 +19,14 @@ class Preset:
     """The training settings that suit this size; a recipe's own take precedence."""
 
 
+FINE_TUNING = {
+    "batch_tokens": 2_048,
+    "lr_scheduler_type": "linear",
+    "warmup_steps": 0.05,
+    "max_steps": 5_000,
+}
+"""The training settings for a checkpoint, whose family gives the learning rate."""
+
 PRESETS = {
     "tiny": Preset(
         encoder_layers=3,

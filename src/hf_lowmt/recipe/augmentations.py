@@ -10,9 +10,11 @@ from hf_lowmt.augment import select_noise
 from hf_lowmt.augment.character_noise import DEFAULT_RATE, rate_range
 from hf_lowmt.augment.imitate import Imitate
 from hf_lowmt.augment.random_noise import RandomNoise, alphabet_of
+from hf_lowmt.augment.replace_words import ReplaceWords
 from hf_lowmt.augment.transform import Transform
 from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.lexicon.candidate_pool import CandidatePool
+from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.recipe.methods import Inputs, Method
 from hf_lowmt.recipe.spec import Names, Share, Spec
@@ -68,8 +70,21 @@ class ImitateSpec(AugmentationSpec):
         )
 
 
+class ReplaceWordsSpec(AugmentationSpec):
+    kind, version = "replace_words", ReplaceWords.version
+    refers_to: ClassVar = {"dictionaries": "lexicons"}
+
+    dictionaries: Names
+    probability: Share = 1.0
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        files = [file for name in self.dictionaries for file in inputs.lexicon_files(name)]
+        dictionaries = [Dictionary.load(file) for file in files if file.stem == language]
+        return ReplaceWords(dictionaries, column=language, seed=seed, **self.settings())
+
+
 AUGMENTATIONS: dict[str, type[AugmentationSpec]] = {
-    spec.kind: spec for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec)
+    spec.kind: spec for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec, ReplaceWordsSpec)
 }
 
 

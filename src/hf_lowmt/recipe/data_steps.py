@@ -8,10 +8,10 @@ from pathlib import Path
 from datasets import Dataset
 
 from hf_lowmt.corpus.cleaning import cleaning_rules
-from hf_lowmt.corpus.overlap import overlap_rules
+from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.rows import Row, RowCounts, Rules, keep_rows, rows_of, write_rows
 from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.methods import POOL_FILE, Method
+from hf_lowmt.recipe.methods import Method
 from hf_lowmt.recipe.sources import Source
 from hf_lowmt.recipe.store import Notes, Step, Store
 
@@ -30,12 +30,13 @@ class DataSteps:
         # A step is looked up once a run: that hashes its files.
         self.read = cache(self._read)
         self.lexicon = cache(self._lexicon)
+        self.validation_set = cache(self._validation_set)
         self.training_text = cache(self._training_text)
 
     def test_set(self, name: str) -> Step:
         return self.read("tests", name)
 
-    def validation_set(self, name: str) -> Step:
+    def _validation_set(self, name: str) -> Step:
         """Uncleaned, like a test set, but without test sentences: it chooses the checkpoint."""
         return self._filtered(name, None, [])
 
@@ -43,10 +44,12 @@ class DataSteps:
         return dataset_of(self.training_text(name))
 
     def lexicon_files(self, name: str) -> list[Path]:
-        """One for a pool; for a spelling model, `CODE.json` for each small language."""
-        small = sorted(self.recipe.lexicons[name].small_languages(self.recipe.corpora))
-        names = [f"{code}.json" for code in small] or [POOL_FILE]
+        names = self.recipe.lexicons[name].file_names(self.recipe.corpora)
         return [self.lexicon(name).output / file for file in names]
+
+    def rows_also_in(self, corpus: str, held_out: Step) -> int:
+        """The rows of a test or validation set that a training corpus held, before it lost them."""
+        return int(self.training_text(corpus).notes["held_out_rows_met"][held_out.digest])
 
     def inputs_of(self, method: Method) -> dict[str, object]:
         """A method's settings, with the content of each entry in place of its name."""
@@ -58,6 +61,9 @@ class DataSteps:
                 [key, steps[section](name).digest] for key, section, name in method.references()
             ],
         }
+
+    def checkpoint_id(self, location: str, revision: str | None) -> str:
+        return str(self.store.once(lambda: self.plan.checkpoint_id(location, revision)))
 
     def _read(self, section: str, name: str) -> Step:
         source: Source = getattr(self.recipe, section)[name]
@@ -79,10 +85,12 @@ class DataSteps:
         held_out = [*validation, *map(self.test_set, self.recipe.tests)]
 
         def build(output: Path) -> Notes:
-            rules = dict(overlap_rules(map(dataset_of, held_out)))
-            rules |= cleaning_rules(**cleaning) if cleaning else {}
+            overlap = Overlap(map(dataset_of, held_out))
+            rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
             counts = RowCounts.from_dict(read.notes)
-            return _write(rows_of(dataset_of(read)), rules, counts, output, source)
+            notes = _write(rows_of(dataset_of(read)), rules, counts, output, source)
+            met = {step.digest: overlap.rows_met(dataset_of(step)) for step in held_out}
+            return notes | {"held_out_rows_met": met}
 
         # The notes count as an input: they are carried into this step's own.
         inputs = [read.digest, read.notes, cleaning, sorted(step.digest for step in held_out)]

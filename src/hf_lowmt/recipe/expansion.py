@@ -1,14 +1,19 @@
-"""Sweeps and seeds: one entry of a recipe that stands for several."""
+"""Sweeps, groups and seeds: one entry of a recipe that stands for several."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from math import prod
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
+
 from hf_lowmt.recipe.document import FaultError, Place
+from hf_lowmt.recipe.groups import GROUPINGS, groups_of
+from hf_lowmt.recipe.spec import Directions
 
 MAX_VARIANTS = 1_000
 # In the order in which they may refer to each other.
@@ -40,8 +45,8 @@ class Expansion:
         for section in _SECTIONS:
             if isinstance(written := data.get(section), dict):
                 self.data[section] = entries = {}
-                for name, entry in written.items():
-                    for new_name, variant in self._variants(section, name, entry):
+                for name in _parents_first(written) if section == "systems" else written:
+                    for new_name, variant in self._variants(section, name, written[name]):
                         if new_name in entries or (new_name != name and new_name in written):
                             raise FaultError((section, name), f"gives the name {new_name} twice")
                         entries[new_name] = variant
@@ -65,7 +70,9 @@ class Expansion:
             raise FaultError((section, name), f"expands to over {MAX_VARIANTS:,} entries")
         for values in product(*(axis.values for axis in axes)):
             choices = dict(zip(axes, values, strict=True))
-            yield from _with_seeds(_named(name, axes, choices), self._chosen(entry, choices), seeds)
+            variant = _named(name, axes, choices), self._chosen(entry, choices)
+            for member in _with_groups(*variant) if section == "systems" else [variant]:
+                yield from _with_seeds(*member, seeds)
 
     def _axes_behind(self, key: str, value: Any) -> list[_Axis]:
         """The sweeps of the entry that this value names, if it names one."""
@@ -133,6 +140,34 @@ def _seeds(system: Any, place: Place) -> int:
     if type(seeds) is not int or seeds < 1:
         raise FaultError((*place, "seeds"), f"accepted: how many seeds to train, not {seeds!r}")
     return seeds
+
+
+def _parents_first(systems: dict[str, Any]) -> list[str]:
+    """In their written order, but each after the system that it starts from."""
+    parents = {}
+    for name, system in systems.items():
+        with suppress(LookupError, TypeError):
+            parents[name] = [it for it in [system["init"]["system"]] if it in systems]
+    try:
+        TopologicalSorter(parents).prepare()
+    except CycleError:
+        return list(systems)  # The schema reports it.
+
+    def lineage(name: str) -> list[str]:
+        return [*(it for parent in parents.get(name, ()) for it in lineage(parent)), name]
+
+    return list(dict.fromkeys(it for name in systems for it in lineage(name)))
+
+
+def _with_groups(name: str, system: Any) -> list[tuple[str, Any]]:
+    # Faulty settings are reported when the system is checked.
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        if system["group_by"] in GROUPINGS:
+            directions = TypeAdapter(Directions).validate_python(system["direction"])
+            found = dict.fromkeys(groups_of(directions, system["group_by"]))
+            groups = [system["group"]] if "group" in system else found
+            return [(f"{name}.{group}", system | {"group": group}) for group in groups]
+    return [(name, system)]
 
 
 def _with_seeds(name: str, system: Any, seeds: int) -> Iterator[tuple[str, Any]]:

@@ -10,6 +10,7 @@ from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import Document, FaultError, Place, parse_document, read_document
 
 _SECTIONS = ("corpora", "lexicons", "vocabularies", "systems", "tests")
+ORIGINS = ("preset", "checkpoint", "system")
 
 
 def read_with_parents(path: Path, children: tuple[Path, ...] = ()) -> Document:
@@ -129,9 +130,18 @@ def _with_likes(systems: dict[str, Any]) -> dict[str, Any]:
 
 def _merged(parent: Any, child: Any) -> Any:
     """Mappings merge key by key; any other value, a list too, replaces the inherited one."""
-    if isinstance(parent, dict) and isinstance(child, dict):
-        return parent | {key: _merged(parent.get(key), value) for key, value in child.items()}
-    return child
+    if not (isinstance(parent, dict) and isinstance(child, dict)):
+        return child
+    merged = parent | {key: _merged(parent.get(key), value) for key, value in child.items()}
+    # Settings such as a preset's vocab_size mean nothing for a model of another origin.
+    if _origins(child) - _origins(parent):
+        merged["init"] = child["init"]
+    return merged
+
+
+def _origins(system: dict[str, Any]) -> set[str]:
+    init = system.get("init")
+    return {key for key in ORIGINS if isinstance(init, dict) and init.get(key) is not None}
 
 
 def _without_nulls(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The lexicons that recipes can name. A new one is a class and a row of `LEXICONS`."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Mapping
 from itertools import chain
@@ -9,19 +10,28 @@ from typing import Annotated, Any, ClassVar
 from datasets import Dataset
 from pydantic import Field, PositiveInt
 
-from hf_lowmt.corpus.rows import lines_of, rows_of
+from hf_lowmt.corpus.lines import DEFAULT_ENCODING
+from hf_lowmt.corpus.rows import RowCounts, lines_of, rows_of
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import digest_value
 from hf_lowmt.lexicon.candidate_pool import DEFAULT_MERGES, CandidatePool
+from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.big_text import count_big_text
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.recipe.document import FaultError
 from hf_lowmt.recipe.methods import POOL_FILE, Inputs, Method
 from hf_lowmt.recipe.sources import CorpusSpec
-from hf_lowmt.recipe.spec import AS_LIST, Language, Names
+from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Names
 
-POOL, SPELLING = "candidate pool", "spelling model"
-WANTED_BY_KEY = {"pool": POOL, "spelling": SPELLING, "to_high": SPELLING}
+logger = logging.getLogger(__name__)
+
+POOL, SPELLING, DICTIONARY = "candidate pool", "spelling model", "dictionary"
+WANTED_BY_KEY = {
+    "pool": POOL,
+    "spelling": SPELLING,
+    "to_high": SPELLING,
+    "dictionaries": DICTIONARY,
+}
 Corpora = Mapping[str, CorpusSpec]
 
 
@@ -35,6 +45,13 @@ class LexiconSpec(Method):
     def small_languages(self, corpora: Corpora) -> list[str]:
         """Those that get a file of their own, `CODE.json`."""
         return []
+
+    def rewrites(self, corpora: Corpora) -> list[str]:
+        """All languages that it can be applied to."""
+        return [self.rewritten_language(corpora)]
+
+    def file_names(self, corpora: Corpora) -> list[str]:
+        return [f"{code}.json" for code in sorted(self.small_languages(corpora))] or [POOL_FILE]
 
     def check(self, corpora: Corpora) -> None:
         self.rewritten_language(corpora)
@@ -190,6 +207,38 @@ class SavedSpellingSpec(LexiconSpec):
             SpellingModel.load(path).save(folder / f"{code}.json")
 
 
+class SavedDictionarySpec(LexiconSpec):
+    kind, version, makes = "saved_dictionary", 1, DICTIONARY
+
+    path: str
+    languages: Direction
+    encoding: str = DEFAULT_ENCODING
+
+    def settings(self) -> dict[str, Any]:
+        return {"languages": self.languages, "entries": digest_value(list(self._load().entries()))}
+
+    def rewritten_language(self, corpora: Corpora) -> str:
+        return self.languages[0]
+
+    def rewrites(self, corpora: Corpora) -> list[str]:
+        return list(self.languages)
+
+    def file_names(self, corpora: Corpora) -> list[str]:
+        return [f"{code}.tsv" for code in self.languages]
+
+    def learn(self, inputs: Inputs, language: str, folder: Path) -> None:
+        counts = RowCounts()
+        dictionary = self._load(counts)
+        logger.info("%s: %s", self.path, counts)
+        for name, oriented in zip(
+            self.file_names({}), [dictionary, dictionary.reversed()], strict=True
+        ):
+            oriented.save(folder / name)
+
+    def _load(self, counts: RowCounts | None = None) -> Dictionary:
+        return Dictionary.load(self.path, encoding=self.encoding, counts=counts or RowCounts())
+
+
 LEXICONS: dict[str, type[LexiconSpec]] = {
     spec.kind: spec
     for spec in (
@@ -198,6 +247,7 @@ LEXICONS: dict[str, type[LexiconSpec]] = {
         SavedPoolSpec,
         SpellingModelSpec,
         SavedSpellingSpec,
+        SavedDictionarySpec,
     )
 }
 

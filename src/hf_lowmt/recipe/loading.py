@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.models.folder import content_id, files_of, is_hub_id
 from hf_lowmt.recipe.document import Document, FaultError
 from hf_lowmt.recipe.expansion import Expansion
 from hf_lowmt.recipe.inheritance import apply_override, read_with_parents, resolve
@@ -18,7 +19,7 @@ from hf_lowmt.recipe.spec import faults_of
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked recipe, and the systems to run."""
+    """A checked recipe, and the systems to run, each after the one that it starts from."""
 
     recipe: Recipe
     systems: list[str]
@@ -31,6 +32,11 @@ class Plan:
         if (section, name) not in self._content_ids:
             self._content_ids[section, name] = getattr(self.recipe, section)[name].content_id()
         return self._content_ids[section, name]
+
+    def checkpoint_id(self, location: str, revision: str | None) -> str:
+        if (key := (location, f"@{revision}")) not in self._content_ids:
+            self._content_ids[key] = content_id(location, revision)
+        return self._content_ids[key]
 
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:
@@ -83,7 +89,7 @@ def load_plan(path: Path, overrides: Sequence[str] = (), only: Sequence[str] = (
         if not any(name in known for known in names.values()):
             raise InputError(f"--only: {unknown('system', name, recipe.systems)}")
     systems = [name for name in recipe.systems if names[name] & set(only) or not only]
-    plan = Plan(recipe, systems, document, expansion)
+    plan = Plan(recipe, recipe.with_parents(systems), document, expansion)
     _check_files_exist(plan)
     return plan
 
@@ -95,6 +101,11 @@ def _check_files_exist(plan: Plan) -> None:
                 source.local_files()
             except InputError as error:
                 raise InputError(f"{error}{_where_to_get_data(plan)}") from None
+    for name in plan.systems:
+        checkpoint = plan.recipe.systems[name].init.location
+        if checkpoint and not is_hub_id(checkpoint):
+            with plan.at("systems", name, "init", "checkpoint"):
+                files_of(checkpoint)
 
 
 def _where_to_get_data(plan: Plan) -> str:

@@ -13,6 +13,7 @@ from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import link, read_json, write_json
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
 from hf_lowmt.recipe.methods import POOL_FILE
+from hf_lowmt.recipe.store import Notes, Step
 from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
 
 logger = logging.getLogger(__name__)
@@ -56,8 +57,13 @@ class RunFolder:
         translations = {
             test: system.translation(test) for test in data.recipe.tests_of(system.name)
         }
+        model, adapter = system.model, system.adapter
         self.withdraw(system.name)
-        link(folder / "model", system.model.output)
+        link(folder / "model", model.output)
+        if adapter:
+            link(folder / "adapter", adapter.output)
+        if audit := system.start.audit:
+            write_json(folder / "vocabulary.json", audit)
         write_json(folder / "training.json", system.weights.notes)
         write_json(folder / "data.json", row_counts(system))
         for name in data.recipe.used_by(system.name, "lexicons"):
@@ -76,35 +82,47 @@ class RunFolder:
     def withdraw(self, system: str) -> None:
         """Stop showing a system's earlier results under its name. They stay in the store."""
         folder = self.path / "systems" / system
-        for earlier in filter(Path.is_symlink, [folder / "model", *folder.glob("translations/*")]):
+        links = [folder / "model", folder / "adapter", *folder.glob("translations/*")]
+        for earlier in filter(Path.is_symlink, links):
             earlier.unlink()
-        for notes in ("training.json", "data.json"):
+        for notes in ("training.json", "data.json", "vocabulary.json"):
             (folder / notes).unlink(missing_ok=True)
 
     def write_results(self, results: Sequence[Result]) -> None:
         write_json(self.path / "results.json", results)
 
 
-def row_counts(system: SystemSteps) -> dict[str, dict[str, object]]:
+def row_counts(system: SystemSteps) -> dict[str, Notes]:
     """Rows read, kept and dropped, for all the text that a system uses, by its role."""
     data, recipe = system.data, system.data.recipe
     counts = {}
-    for entry, too_long in zip(
-        system.spec.train, system.lengths.notes["too_many_tokens"], strict=True
+    parts = recipe.training_parts(system.name)
+    for (entry, direction), too_long in zip(
+        parts, system.lengths.notes["too_many_tokens"], strict=True
     ):
         rows = RowCounts.from_dict(data.training_text(entry.corpus).notes)
         rows.kept -= too_long
         rows.dropped += Counter(too_many_tokens=too_long)
-        counts[f"train.{entry.corpus}"] = rows.as_dict()
+        has_several = len(recipe.held_by(entry.corpus, system.spec.directions)) > 1
+        way = ".{}-{}".format(*direction) if has_several else ""
+        counts[f"train.{entry.corpus}{way}"] = rows.as_dict()
     for role, section in {"lexicon": "lexicons", "vocabulary": "vocabularies"}.items():
         for name in recipe.used_by(system.name, section):
             for _, _, corpus in getattr(recipe, section)[name].references():
-                counts[f"{role}.{corpus}"] = data.training_text(corpus).notes
-    if system.validation_set:
-        counts[f"valid.{system.spec.valid}"] = system.validation_set.notes
-    return counts | {
-        f"test.{test}": data.test_set(test).notes for test in recipe.tests_of(system.name)
-    }
+                counts[f"{role}.{corpus}"] = RowCounts.from_dict(
+                    data.training_text(corpus).notes
+                ).as_dict()
+
+    def held_out(kept: Step, read: Step) -> Notes:
+        met = {entry.corpus: data.rows_also_in(entry.corpus, read) for entry, _ in parts}
+        also_in = {corpus: rows for corpus, rows in met.items() if rows}
+        return RowCounts.from_dict(kept.notes).as_dict() | ({"also_in": also_in} if also_in else {})
+
+    for name, _ in recipe.validation_parts(system.name):
+        counts[f"valid.{name}"] = held_out(data.validation_set(name), data.read("corpora", name))
+    for name in recipe.tests_of(system.name):
+        counts[f"test.{name}"] = held_out(data.test_set(name), data.test_set(name))
+    return counts
 
 
 def _scores(system: str, test: str, hypotheses: list[str], data: DataSteps) -> Iterable[Result]:

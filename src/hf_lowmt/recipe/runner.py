@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from hf_lowmt.corpus.rows import RowCounts, keep_rows
@@ -14,7 +15,7 @@ from hf_lowmt.recipe.loading import Plan, load_plan
 from hf_lowmt.recipe.processes import Processes
 from hf_lowmt.recipe.run_folder import RunFolder, row_counts
 from hf_lowmt.recipe.store import NotBuiltError, Store
-from hf_lowmt.recipe.system_steps import SystemSteps
+from hf_lowmt.recipe.system_steps import Systems, SystemSteps
 from hf_lowmt.report.table import score_tables
 
 logger = logging.getLogger(__name__)
@@ -28,11 +29,24 @@ class Run:
 
     def tables(self) -> str:
         recipe = self.plan.recipe
-        zero_shot = {
-            name: [key for key, test in recipe.tests.items() if test.direction != system.direction]
+        # The models of one system's groups take different tests, and share a row.
+        rows = {
+            name: "".join(name.rsplit(f".{system.group}", 1)) if system.group else name
             for name, system in recipe.systems.items()
         }
-        return score_tables(self.results, zero_shot)
+        zero_shot = {
+            rows[name]: [
+                key for key, it in recipe.tests.items() if it.direction not in system.direction
+            ]
+            for name, system in recipe.systems.items()
+        }
+        order = {test: at for at, test in enumerate(recipe.tests)}
+        results: list[Result] = []
+        for row, group in groupby(self.results, lambda result: rows[result["system"]]):
+            results += (
+                {**it, "system": row} for it in sorted(group, key=lambda it: order[it["test"]])
+            )
+        return score_tables(results, zero_shot)
 
 
 def run_recipe(
@@ -44,19 +58,19 @@ def run_recipe(
     processes.quickly(folder.create)
     with processes.holding(out):
         data = DataSteps(plan, Store(folder.store, processes))
-        systems = [SystemSteps(name, data) for name in plan.systems]
+        systems = list(map(Systems(data).__getitem__, plan.systems))
         for place in plan.sources_needed():
             data.read(*place)
         for system in systems:
             system.prepare()
-        _log_row_counts(systems)
+        _log_findings(systems)
         scoreboard = _Scoreboard(plan, folder)
         processes.patiently(scoreboard.add_finished)
         for system in systems:
             with plan.at("systems", system.name):
                 for test in plan.recipe.tests_of(system.name):
                     system.translation(test)
-                _ = system.model
+                _ = system.model, system.adapter
             processes.patiently(scoreboard.add_finished)
     return Run(plan, folder, scoreboard.results) if processes.is_first else None
 
@@ -73,11 +87,11 @@ def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence
                 if not sum(1 for _ in keep_rows(source.rows(""), source.reading_rules(), counts)):
                     raise source.empty(counts)
         lines.append(f"{'.'.join(place)}: {found}")
-    finished = DataSteps(plan, Store(RunFolder(out).store, None))
+    finished = Systems(DataSteps(plan, Store(RunFolder(out).store, None)))
     for name in plan.systems:
         status = "to train"
         with suppress(NotBuiltError):
-            _ = SystemSteps(name, finished).weights
+            _ = finished[name].weights
             status = "already trained"
         tests = ", ".join(plan.recipe.tests_of(name)) or "none"
         lines.append(f"systems.{name}: {status}; tests: {tests}")
@@ -90,7 +104,7 @@ class _Scoreboard:
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
         self._plan = plan
         self._folder = folder
-        self._finished = DataSteps(plan, Store(folder.store, None))
+        self._finished = Systems(DataSteps(plan, Store(folder.store, None)))
         self._by_system: dict[str, list[Result]] = {}
 
     @property
@@ -104,7 +118,7 @@ class _Scoreboard:
             if name in self._by_system:
                 continue
             try:
-                self._by_system[name] = self._folder.publish(SystemSteps(name, self._finished))
+                self._by_system[name] = self._folder.publish(self._finished[name])
             except NotBuiltError:
                 self._folder.withdraw(name)
             except InputError as error:
@@ -114,11 +128,17 @@ class _Scoreboard:
         self._folder.write_results(self.results)
 
 
-def _log_row_counts(systems: list[SystemSteps]) -> None:
-    lines = (
-        f"{role}: {RowCounts.from_dict(counts)}"
-        for system in systems
-        for role, counts in row_counts(system).items()
-    )
+def _log_findings(systems: list[SystemSteps]) -> None:
+    """What the data steps found, also when they were done in an earlier run."""
+    lines = []
+    for system in systems:
+        for role, counts in row_counts(system).items():
+            lines.append(f"{role}: {RowCounts.from_dict(counts)}")
+            lines += [
+                f"{role}: {rows:,} rows ({rows / counts['read']:.1%}) were also in {corpus}, "
+                "and are kept out of training"
+                for corpus, rows in counts.get("also_in", {}).items()
+            ]
+    lines += [f"{it.name}: {line}" for it in systems for line in it.start.findings()]
     for line in dict.fromkeys(lines):
         logger.info("%s", line)

@@ -1,92 +1,26 @@
-"""The recipe: its systems, and the checks that need more than one entry."""
+"""The recipe, and the checks that need more than one entry."""
 
-import dataclasses
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from hf_lowmt.errors import unknown
 from hf_lowmt.evaluation.metrics import METRICS
-from hf_lowmt.models.presets import PRESETS, Preset
+from hf_lowmt.models.presets import FINE_TUNING
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec, TokenNoiseSpec
 from hf_lowmt.recipe.document import FaultError, Place
 from hf_lowmt.recipe.lexicons import LEXICONS, WANTED_BY_KEY, LexiconSpec
 from hf_lowmt.recipe.sources import CorpusSpec, TestSpec
-from hf_lowmt.recipe.spec import AS_LIST, Direction, Name, Spec, among, one_of
-from hf_lowmt.recipe.training_settings import check_together, check_training
+from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, among, one_of
+from hf_lowmt.recipe.systems import Init, System, TrainingCorpus
+from hf_lowmt.recipe.training_settings import check_together
 from hf_lowmt.recipe.vocabularies import VocabularySpec
-from hf_lowmt.training.arguments import TranslationArguments
+from hf_lowmt.text.languages import Direction
 
-
-class Init(Spec):
-    preset: Annotated[str, among(PRESETS, "preset")]
-    vocab_size: PositiveInt | None = None
-    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
-    max_length: Annotated[int, Field(ge=4, le=4_096)] | None = None
-
-    def resolved(self) -> Preset:
-        changes = self.model_dump(exclude={"preset"}, exclude_none=True)
-        return dataclasses.replace(PRESETS[self.preset], **changes)
-
-
-class TrainingCorpus(Spec):
-    refers_to: ClassVar = {"corpus": "corpora"}
-
-    corpus: str
-    weight: PositiveFloat | None = None
-    augment: Annotated[
-        list[Annotated[AugmentationSpec, one_of(AUGMENTATIONS, "augmentation")]], AS_LIST
-    ] = Field(default_factory=list)
-
-
-class Decoding(Spec):
-    num_beams: PositiveInt = 4
-    length_penalty: float = 1.0
-
-
-class System(Spec):
-    refers_to: ClassVar = {
-        "valid": "corpora",
-        "tests": "tests",
-        "vocabulary": "vocabularies",
-        "to_high": "lexicons",
-    }
-    resolved_keys = ("like",)
-
-    init: Init
-    direction: Direction
-    train: Annotated[list[TrainingCorpus], AS_LIST, Field(min_length=1)]
-    vocabulary: str | None = None
-    token_noise: TokenNoiseSpec = Field(default_factory=TokenNoiseSpec)
-    valid: str | None = None
-    seeds: PositiveInt = 1
-    training: Annotated[dict[str, Any], PlainValidator(check_training)] = Field(
-        default_factory=dict
-    )
-    decoding: Decoding = Field(default_factory=Decoding)
-    to_high: Annotated[list[str], AS_LIST] = Field(default_factory=list)
-    tests: Annotated[list[str], AS_LIST] | None = None
-
-    @property
-    def training_settings(self) -> dict[str, Any]:
-        defaults = dict(self.init.resolved().training)
-        if "num_train_epochs" in self.training:
-            del defaults["max_steps"]
-        return defaults | self.training
-
-    @property
-    def seed(self) -> int:
-        return int(self.training.get("seed", TranslationArguments.seed))
-
-    @model_validator(mode="after")
-    def _training_is_possible(self) -> Self:
-        check_together(self.training_settings)
-        return self
-
-
-_REFERRING: list[type[Spec]] = [System, TrainingCorpus, VocabularySpec]
+_REFERRING: list[type[Spec]] = [System, Init, TrainingCorpus, VocabularySpec]
 _REFERRING += [*LEXICONS.values(), *AUGMENTATIONS.values()]
 REFERENCES = {key: section for spec in _REFERRING for key, section in spec.refers_to.items()}
 """A key names entries of the same section wherever it stands, which sweeps rely on."""
@@ -109,20 +43,54 @@ class Recipe(Spec):
     )
 
     def tests_of(self, name: str) -> list[str]:
-        """Those that the system lists, or else all into its target language."""
+        """Those that the system lists, or else all into its target languages."""
         system = self.systems[name]
-        if system.tests is not None:
-            return list(dict.fromkeys(system.tests))
-        target = system.direction[1]
-        return [name for name, test in self.tests.items() if test.direction[1] == target]
+        targets = {target for _, target in system.directions}
+        return [
+            test
+            for test in dict.fromkeys(self.tests if system.tests is None else system.tests)
+            if self.tests[test].direction[1] in targets
+            and system.has_in_group(self.tests[test].direction)
+        ]
+
+    def held_by(self, corpus: str, directions: Iterable[Direction]) -> list[Direction]:
+        return [it for it in directions if set(it) <= set(self.corpora[corpus].languages)]
+
+    def training_parts(self, name: str) -> list[tuple[TrainingCorpus, Direction]]:
+        """Each training corpus with each direction that it holds, and what can augment that."""
+        return [
+            (entry.model_copy(update={"augment": self._applying(entry, direction[0])}), direction)
+            for entry in self.systems[name].train
+            for direction in self.held_by(entry.corpus, self.systems[name].directions)
+        ]
+
+    def validation_parts(self, name: str) -> list[tuple[str, Direction]]:
+        system = self.systems[name]
+        return [(it, way) for it in system.valid for way in self.held_by(it, system.directions)]
 
     def validation_corpora(self) -> list[str]:
-        return sorted({system.valid for system in self.systems.values() if system.valid})
+        return sorted({name for system in self.systems.values() for name in system.valid})
+
+    def lineage(self, name: str) -> list[str]:
+        """The systems that this one descends from, oldest first, and then itself."""
+        parent = self.systems[name].init.system
+        return [*(self.lineage(parent) if parent else ()), name]
+
+    def with_parents(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(it for name in names for it in self.lineage(name)))
+
+    def training_settings(self, name: str) -> dict[str, Any]:
+        """With the defaults of its oldest ancestor. A checkpoint's learning rate is left open."""
+        origin, given = self.systems[self.lineage(name)[0]].init, self.systems[name].training
+        defaults = dict(origin.resolved().training if origin.preset else FINE_TUNING)
+        if "num_train_epochs" in given:
+            del defaults["max_steps"]
+        return defaults | given
 
     def used_by(self, system: str, section: str) -> list[str]:
-        """The entries of a section that a system names, itself or through another entry."""
+        """The corpora, lexicons or vocabularies that a system names, itself or through others."""
         found = set()
-        waiting = [spec for _, spec in self._parts_of(system)]
+        waiting = [spec for _, spec in self._parts_of(system) if not isinstance(spec, Init)]
         while waiting:
             for reference in waiting.pop().references():
                 waiting.append(getattr(self, reference.section)[reference.name])
@@ -144,50 +112,96 @@ class Recipe(Spec):
                 method.check(self.corpora)
             except FaultError as fault:
                 raise FaultError((*place, *fault.place), fault.cause) from None
+        self._check_no_system_is_its_own_parent()
         for name, system in self.systems.items():
             for place, spec in self._parts_of(name):
                 for key, section, entry in spec.references():
-                    if mismatch := self._mismatch(system.direction, key, section, entry):
+                    if mismatch := self._mismatch(system, key, section, entry):
                         raise FaultError((*place, key), mismatch)
-            small = Counter(
-                code
-                for it in system.to_high
-                for code in self.lexicons[it].small_languages(self.corpora)
-            )
-            if twice := [code for code in small if small[code] > 1]:
-                raise FaultError(("systems", name, "to_high"), f"has two models of {twice[0]}")
-        targets = sorted({system.direction[1] for system in self.systems.values()})
+            try:
+                self._check_system(name)
+            except FaultError as fault:
+                raise FaultError(("systems", name, *fault.place), fault.cause) from None
+        targets = sorted({it for system in self.systems.values() for _, it in system.direction})
         for name, test in self.tests.items():
             if test.direction[1] not in targets:
                 cause = f"no system writes {test.direction[1]}; accepted: {', '.join(targets)}"
                 raise FaultError(("tests", name, "direction"), cause)
         return self
 
+    def _check_no_system_is_its_own_parent(self) -> None:
+        parents = {name: [it.init.system] for name, it in self.systems.items() if it.init.system}
+        try:
+            TopologicalSorter(parents).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            cause = f"a cycle: {' -> '.join(cycle)}; one must start from a preset or a checkpoint"
+            raise FaultError(("systems", cycle[0], "init", "system"), cause) from None
+
+    def _check_system(self, name: str) -> None:
+        system = self.systems[name]
+        check_together(self.training_settings(name), is_pretrained=not system.init.preset)
+        small = Counter(
+            code
+            for it in system.to_high
+            for code in self.lexicons[it].small_languages(self.corpora)
+        )
+        if twice := [code for code in small if small[code] > 1]:
+            raise FaultError(("to_high",), f"has two models of {twice[0]}")
+        trained = {direction for _, direction in self.training_parts(name)}
+        for source, target in (it for it in system.directions if it not in trained):
+            raise FaultError(("train",), f"no corpus here holds both {source} and {target}")
+        if system.valid and not self.validation_parts(name):
+            raise FaultError(("valid",), f"no corpus here is for the group {system.group}")
+        from_preset = self.systems[self.lineage(name)[0]].init.preset
+        if system.token_noise != TokenNoiseSpec() and not from_preset:
+            raise FaultError(
+                ("token_noise",), "needs the vocabulary of a preset, not a checkpoint's"
+            )
+
+    def _applying(self, entry: TrainingCorpus, source: str) -> list[AugmentationSpec]:
+        """Each augmentation with those of its lexicons that are for `source`, if it has any."""
+        applying = []
+        for method in entry.augment:
+            named = list(method.references())
+            fitting = [
+                it for it in named if source in self.lexicons[it.name].rewrites(self.corpora)
+            ]
+            if len(fitting) == len(named):
+                applying.append(method)
+            elif fitting:
+                names = [it.name for it in fitting]
+                applying.append(method.model_copy(update={fitting[0].key: names}))
+        return applying
+
     def _parts_of(self, name: str) -> Iterator[tuple[Place, Spec]]:
         yield ("systems", name), self.systems[name]
+        yield ("systems", name, "init"), self.systems[name].init
         for number, entry in enumerate(self.systems[name].train):
             place = ("systems", name, "train", number)
             yield place, entry
             for index, augmentation in enumerate(entry.augment):
                 yield (*place, "augment", index, augmentation.kind), augmentation
 
-    def _mismatch(
-        self, direction: tuple[str, str], key: str, section: str, name: str
-    ) -> str | None:
-        source, target = direction
-        if section == "corpora" and not {source, target} <= set(self.corpora[name].languages):
+    def _mismatch(self, system: System, key: str, section: str, name: str) -> str | None:
+        sources, targets = (
+            list(dict.fromkeys(side)) for side in zip(*system.direction, strict=True)
+        )
+        if section == "corpora" and not self.held_by(name, system.direction):
             held = ", ".join(self.corpora[name].languages)
-            return f"{name} holds {held}, but the system's direction needs {source} and {target}"
-        if section == "tests" and (written := self.tests[name].direction[1]) != target:
-            return f"{name} is into {written}, but the system writes {target}"
+            needed = ", or ".join(map(" and ".join, system.direction))
+            return f"{name} holds {held}, but the system's direction needs {needed}"
+        if section == "tests" and (written := self.tests[name].direction[1]) not in targets:
+            return f"{name} is into {written}, but the system writes {', '.join(targets)}"
         if section == "vocabularies":
             learned = self.vocabularies[name].languages(self.corpora)
-            if not {source, target} <= set(learned):
-                return f"{name} is learned on {', '.join(learned)}; it needs {source} and {target}"
+            if not set(codes := dict.fromkeys([*sources, *targets])) <= set(learned):
+                return f"{name} is learned on {', '.join(learned)}; it needs {' and '.join(codes)}"
         if section == "lexicons":
             if (made := self.lexicons[name].makes) != WANTED_BY_KEY[key]:
                 return f"{name} is a {made}; accepted: a {WANTED_BY_KEY[key]}"
-            language = self.lexicons[name].rewritten_language(self.corpora)
-            if language != source:
-                return f"{name} is learned for {language}, not {source}; set its `language`"
+            if set(rewritten := self.lexicons[name].rewrites(self.corpora)).isdisjoint(sources):
+                advice = "; set its `language`" if len(rewritten) == 1 else ""
+                languages = f"{', '.join(rewritten)}, not {', '.join(sources)}"
+                return f"{name} is learned for {languages}{advice}"
         return None

@@ -102,6 +102,14 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _as_directions(given: Any) -> Any:
+    is_one = not (isinstance(given, list) and given and all(isinstance(it, list) for it in given))
+    directions = [_check_direction(it) for it in ([given] if is_one else given)]
+    if len({str(it) for it in directions}) < len(directions):
+        raise InputError("a direction is given twice; keep one")
+    return [tuple(map(check_code, direction)) for direction in directions]
+
+
 def _check_direction(given: Any) -> Any:
     if not (isinstance(given, list) and len(given) == 2 and given[0] != given[1]):
         raise InputError(f"expected two languages as [source, target], not {given!r}")
@@ -114,3 +122,4 @@ Names = Annotated[list[str], AS_LIST, Field(min_length=1)]
 Name = Annotated[str, AfterValidator(_check_name)]
 Language = Annotated[str, AfterValidator(check_code)]
 Direction = Annotated[tuple[Language, Language], BeforeValidator(_check_direction)]
+Directions = Annotated[list[tuple[str, str]], BeforeValidator(_as_directions)]

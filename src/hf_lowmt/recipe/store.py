@@ -16,12 +16,14 @@ Notes = dict[str, Any]
 # Raise a number when that kind of step would give another output for the same inputs.
 VERSIONS = {
     "read": 1,
-    "clean": 1,
+    "clean": 2,
     "lexicon": 1,
     "vocabulary": 1,
+    "extension": 1,
     "lengths": 1,
     "weights": 1,
     "model": 1,
+    "adapter": 1,
     "translation": 1,
 }
 

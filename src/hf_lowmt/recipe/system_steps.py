@@ -1,148 +1,117 @@
 """The steps from clean corpora to one system's model and translations."""
 
-import dataclasses
-import logging
 import shutil
-import time
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 
 import numpy as np
-from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import GenerationConfig
 
-from hf_lowmt.corpus.rows import CHUNK_ROWS, lines_of
+from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError
-from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.files import write_text
-from hf_lowmt.hub.cards import write_model_card
-from hf_lowmt.models.folder import add_to_high, load_tokenizer
-from hf_lowmt.models.scratch import build_model
-from hf_lowmt.models.vocabulary import characters_in, learn_vocabulary, save_vocabulary
+from hf_lowmt.files import read_json, write_json, write_text
+from hf_lowmt.hub.cards import CardFacts, write_model_card
+from hf_lowmt.models.folder import add_to_high, is_hub_id
+from hf_lowmt.models.lora import ADAPTER_SETTINGS, ADAPTER_WEIGHTS
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
+from hf_lowmt.recipe.fitting import ADAPTER_PREFIX, Fitting
+from hf_lowmt.recipe.starts import (
+    NEW_ROWS_FILE,
+    FromCheckpoint,
+    FromPreset,
+    FromSystem,
+    Pretrained,
+    Start,
+)
 from hf_lowmt.recipe.store import Notes, Step
-from hf_lowmt.recipe.training_settings import settings_that_shape_weights
-from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batches import TokenBatches, too_long_rows
-from hf_lowmt.training.mixture import Ingredient, Mixture
-from hf_lowmt.training.token_noise import TokenNoise
-from hf_lowmt.training.trainer import Scorer, TranslationTrainer
-
-logger = logging.getLogger(__name__)
+from hf_lowmt.recipe.training_text import TrainingText
+from hf_lowmt.training.batches import too_long_rows
 
 TRANSLATION_FILE = "translation.txt"
-# Noise makes most words unique, and the BPE trainer holds every distinct word in memory.
-_VOCABULARY_SAMPLE = 1_000_000
-_VALIDATION_BATCH_SIZE = 64
+
+
+class Systems(dict[str, "SystemSteps"]):
+    """The steps of each system, made once, so that children share their parent's."""
+
+    def __init__(self, data: DataSteps) -> None:
+        self._data = data
+
+    def __missing__(self, name: str) -> "SystemSteps":
+        parent = self._data.recipe.systems[name].init.system
+        self[name] = SystemSteps(name, self._data, self[parent] if parent else None)
+        return self[name]
 
 
 class SystemSteps:
-    def __init__(self, name: str, data: DataSteps) -> None:
+    def __init__(self, name: str, data: DataSteps, parent: "SystemSteps | None") -> None:
         self.name = name
         self.data = data
         self.store = data.store
         self.spec = data.recipe.systems[name]
-        self.preset = self.spec.init.resolved()
+        self.text = TrainingText(name, data)
+        self.start: Start
+        if parent:
+            self.start = FromSystem(name, data, self.text, parent.start, lambda: parent.weights)
+        else:
+            kind = FromPreset if self.spec.init.preset else FromCheckpoint
+            self.start = kind(name, data, self.text)
+        self._fitting = Fitting(self.start)
 
     def prepare(self) -> None:
         """Do every step that comes before training, and so find all bad input."""
         with self.data.plan.at("systems", self.name):
-            _ = self.lengths, self.validation_set, self._to_high_files
-
-    @cached_property
-    def validation_set(self) -> Step | None:
-        return self.data.validation_set(self.spec.valid) if self.spec.valid else None
-
-    @cached_property
-    def vocabulary(self) -> Step:
-        named = self.data.recipe.vocabularies.get(self.spec.vocabulary or "")
-
-        def build(output: Path) -> Notes:
-            logger.info("%s: learning the vocabulary", self.name)
-            if named:
-                tokenizer = named.learn(self.data, self.preset.vocab_size)
-            else:
-                corpora = [ingredient.corpus for ingredient in self._ingredients]
-                alphabet = set[str]().union(
-                    *(characters_in(lines_of(code, *corpora)) for code in self.spec.direction)
-                )
-                tokenizer = learn_vocabulary(
-                    self._noised_sample(), self.preset.vocab_size, alphabet=alphabet
-                )
-            save_vocabulary(tokenizer, self.preset.max_length, output)
-            return {"tokens": tokenizer.get_vocab_size()}
-
-        text = self.data.inputs_of(named) if named else self._text_inputs
-        inputs = [text, self.preset.vocab_size, self.preset.max_length]
-        return self.store.step("vocabulary", inputs, build)
+            _ = self.lengths, self._fitting.validation, self._to_high_files
+            self._fitting.rehearse()
+        for test in self.data.recipe.tests_of(self.name):
+            source, target = self.data.recipe.tests[test].direction
+            big_language, _file = self._to_high_files.get(source, (source, None))
+            with self.data.plan.at("systems", self.name):
+                try:
+                    self.start.family.direction(big_language, target)
+                except InputError as error:
+                    raise InputError(
+                        f"the test {test}: {error}. Give the system `to_high`, or borrow a tag "
+                        f"with `related: {{{source}: CODE}}`, or list its `tests`"
+                    ) from None
 
     @cached_property
     def lengths(self) -> Step:
         """Finds the pairs that exceed `max_length`. They are dropped, never cut."""
+        inputs: list[object] = [self.text.inputs, self.start.vocabulary.digest]
+        limit = self.start.max_length
+        # A preset's vocabulary holds its limit.
+        inputs += [limit] if isinstance(self.start, Pretrained) else []
 
         def build(output: Path) -> Notes:
             counts = []
-            for number, entry in enumerate(self.spec.train):
-                corpus = self.data.corpus(entry.corpus)
-                rows = too_long_rows(corpus, self.spec.direction, self._tokenizer)
-                if len(rows) == len(corpus):
+            for number, ingredient in enumerate(self.text.ingredients):
+                rows = too_long_rows(ingredient, self.start.family, limit)
+                if len(rows) == len(ingredient.corpus):
                     raise InputError(
-                        f"every pair of {entry.corpus} is longer than {self.preset.max_length} "
+                        f"every pair of {self.text.parts[number][0].corpus} is longer than {limit} "
                         "tokens; put one sentence on each line, or raise init.max_length"
                     )
                 np.save(output / f"{number}.npy", rows)
                 counts.append(len(rows))
             return {"too_many_tokens": counts}
 
-        return self.store.step("lengths", [self._text_inputs, self.vocabulary.digest], build)
+        return self.store.step("lengths", inputs, build)
 
     @cached_property
     def weights(self) -> Step:
         """The one step that all processes take part in."""
-        inputs = {
-            "text": self._text_inputs,
-            "vocabulary": self.vocabulary.digest,
-            "lengths": self.lengths.digest,
-            "validation": self.validation_set and self.validation_set.digest,
-            "model": dataclasses.asdict(dataclasses.replace(self.preset, training={})),
-            "training": settings_that_shape_weights(self.spec.training_settings),
-            **self.spec.model_dump(include={"token_noise"}, exclude_defaults=True),
-        }
-        checkpoints = self.store.folder_of("weights", inputs).with_suffix(".checkpoints")
-        started = time.monotonic()
-        if self.store.is_due("weights", inputs):
-            trainer = self._trainer(checkpoints)
-            final = trainer.fit()
-
-        def build(output: Path) -> Notes:
-            averaged, validation_score = trainer.load_best(final)
-            trainer.model.config.use_cache = True  # Trainer turns it off, and that would be saved.
-            trainer.model.save_pretrained(output)
-            return {
-                "steps": final.step,
-                "checkpoints_averaged": averaged,
-                "validation_chrf": validation_score,
-                "validation_chrf_by_step": final.scores,
-                "parameters": trainer.model.num_parameters(),
-                "precision": trainer.args.precision,
-                "processes": trainer.args.world_size,
-                "seconds_since_last_start": round(time.monotonic() - started),
-            }
-
-        step = self.store.step("weights", inputs, build)
-        self.store.discard(checkpoints)
-        return step
+        return self._fitting.step(self.lengths)
 
     @cached_property
     def model(self) -> Step:
         """Apart from the weights, so that other decoding settings retrain nothing."""
-        decoding = self.spec.decoding
+        decoding, vocabulary, weights = self.spec.decoding, self.start.vocabulary, self.weights
 
         def build(output: Path) -> Notes:
-            for step in (self.vocabulary, self.weights):
-                shutil.copytree(step.output, output, dirs_exist_ok=True)
+            leave_out = shutil.ignore_patterns(NEW_ROWS_FILE, f"{ADAPTER_PREFIX}*")
+            for step in (vocabulary, weights):
+                shutil.copytree(step.output, output, ignore=leave_out, dirs_exist_ok=True)
             generation = GenerationConfig.from_pretrained(output)
             generation.num_beams = decoding.num_beams
             if decoding.num_beams > 1:
@@ -150,23 +119,39 @@ class SystemSteps:
             generation.save_pretrained(output)
             if self._to_high_files:
                 add_to_high(output, self._to_high_files)
-            write_model_card(output, **card)
+            write_model_card(output, self.start.family, CardFacts(**self._card))
             return {}
 
-        kinds = {method.kind for entry in self.spec.train for method in entry.augment}
-        card: Notes = {
-            "direction": self.spec.direction,
-            "preset": self.spec.init.preset,
-            "augmentations": sorted(kinds),
-            "steps": self.weights.notes["steps"],
-        }
-        if noises := self.spec.token_noise.model_dump(exclude_defaults=True):
-            card["token_noises"] = list(noises)
-        if self._to_high_files:
-            card["to_high"] = list(self._to_high_files)
-        inputs = [self.weights.digest, self.vocabulary.digest, decoding.model_dump(), card]
+        inputs = [weights.digest, vocabulary.digest, decoding.model_dump(), self._card]
         inputs += [self.data.lexicon(name).digest for name in self.spec.to_high]
         return self.store.step("model", inputs, build)
+
+    @cached_property
+    def adapter(self) -> Step | None:
+        """The model's folder with LoRA's weights in place of the model's."""
+        if not (self.spec.lora and isinstance(self.start, Pretrained)):
+            return None
+        model, weights = self.model, self.weights
+        location, revision = self.start.base_weights()
+        base = {
+            "base_model_name_or_path": location
+            if is_hub_id(location)
+            else str(Path(location).resolve()),
+            "revision": revision,
+        }
+
+        def build(output: Path) -> Notes:
+            leave_out = shutil.ignore_patterns("model*.safetensors*", "README.md")
+            shutil.copytree(model.output, output, ignore=leave_out, dirs_exist_ok=True)
+            shutil.copyfile(
+                weights.output / (ADAPTER_PREFIX + ADAPTER_WEIGHTS), output / ADAPTER_WEIGHTS
+            )
+            settings = read_json(weights.output / (ADAPTER_PREFIX + ADAPTER_SETTINGS))
+            write_json(output / ADAPTER_SETTINGS, settings | base)
+            write_model_card(output, self.start.family, CardFacts(**self._card), is_adapter=True)
+            return {}
+
+        return self.store.step("adapter", [model.digest, weights.digest, base], build)
 
     def translation(self, test: str) -> Step:
         source, target = self.data.recipe.tests[test].direction
@@ -185,75 +170,30 @@ class SystemSteps:
         return self.store.step("translation", [self.model.digest, test_set.digest], build)
 
     @cached_property
-    def _text_inputs(self) -> Notes:
-        """All that the training text depends on."""
-        corpora = [
-            {
-                "corpus": self.data.training_text(entry.corpus).digest,
-                "weight": entry.weight,
-                "augment": [self.data.inputs_of(method) for method in entry.augment],
-            }
-            for entry in self.spec.train
-        ]
-        return {"corpora": corpora, "direction": self.spec.direction, "seed": self.spec.seed}
+    def _card(self) -> Notes:
+        recipe = self.data.recipe
+        origin = recipe.systems[recipe.lineage(self.name)[0]].init
+        kinds = sorted({method.kind for entry, _ in self.text.parts for method in entry.augment})
+        return {
+            "preset": origin.preset,
+            "base_model": origin.location
+            if origin.location and is_hub_id(origin.location)
+            else None,
+            "is_fine_tuned": not self.spec.init.preset,
+            "methods": [*kinds, *self.spec.token_noise.model_dump(exclude_defaults=True)]
+            + [key for key in ("freeze", "lora") if getattr(self.spec, key)],
+            "steps": self.weights.notes["steps"],
+            "to_high": {small: big for small, (big, _) in self._to_high_files.items()},
+        }
 
     @cached_property
-    def _to_high_files(self) -> dict[str, Path]:
-        return {it.stem: it for name in self.spec.to_high for it in self.data.lexicon_files(name)}
-
-    @cached_property
-    def _tokenizer(self) -> PreTrainedTokenizerBase:
-        return load_tokenizer(self.vocabulary.output)
-
-    @cached_property
-    def _ingredients(self) -> list[Ingredient]:
-        is_weighted = any(entry.weight for entry in self.spec.train)
-        # Each method has a seed of its own, so that a corpus listed twice is noised in two ways.
-        seeds = (self.spec.seed + 2**32 * number for number in count())
-        ingredients = []
-        for entry in self.spec.train:
-            corpus = self.data.corpus(entry.corpus)
-            transforms = [
-                method.build(self.data, corpus, self.spec.direction[0], next(seeds))
-                for method in entry.augment
-            ]
-            weight = (entry.weight or 1) if is_weighted else len(corpus)
-            ingredients.append(Ingredient(corpus, weight, transforms))
-        return ingredients
-
-    def _noised_sample(self) -> Iterator[str]:
-        mixture = Mixture(self._ingredients, self.spec.direction, self.spec.seed)
-        size = min(len(mixture), _VOCABULARY_SAMPLE)
-        for start in range(0, size, CHUNK_ROWS):
-            for side in mixture.pairs(start, min(start + CHUNK_ROWS, size)):
-                yield from side
-
-    def _trainer(self, checkpoints: Path) -> TranslationTrainer:
-        ingredients = [
-            ingredient.without(np.load(self.lengths.output / f"{number}.npy"))
-            for number, ingredient in enumerate(self._ingredients)
-        ]
-        args = TranslationArguments(
-            output_dir=str(checkpoints), run_name=self.name, **self.spec.training_settings
-        )
-        mixture = Mixture(ingredients, self.spec.direction, args.seed)
-        noise = TokenNoise(**self.spec.token_noise.model_dump())
-        return TranslationTrainer(
-            build_model(self.preset, self._tokenizer, self.spec.direction, args.seed),
-            args,
-            TokenBatches(mixture, self._tokenizer, args.batch_tokens, noise),
-            self._scorer(self.validation_set) if self.validation_set else None,
-        )
-
-    def _scorer(self, validation_set: Step) -> Scorer:
-        corpus = dataset_of(validation_set)
-        sources, references = (list(lines_of(code, corpus)) for code in self.spec.direction)
-
-        def greedy_chrf(model: PreTrainedModel) -> float:
-            translations = Translator.from_model(model, self._tokenizer).translate_in_detail(
-                sources, num_beams=1, batch_size=_VALIDATION_BATCH_SIZE
-            )
-            hypotheses = [translation.text for translation in translations]
-            return score("chrf", hypotheses, references, self.spec.direction[1]).value
-
-        return greedy_chrf
+    def _to_high_files(self) -> dict[str, tuple[str, Path]]:
+        """For each small language, its big one and its spelling model."""
+        recipe = self.data.recipe
+        return {
+            file.stem: (big, file)
+            for name in self.spec.to_high
+            if (big := recipe.lexicons[name].rewritten_language(recipe.corpora))
+            in {source for source, _ in self.spec.directions}
+            for file in self.data.lexicon_files(name)
+        }

@@ -53,7 +53,7 @@ def check_training(given: Any) -> dict[str, Any]:
     return checked
 
 
-def check_together(settings: dict[str, Any]) -> None:
+def check_together(settings: dict[str, Any], *, is_pretrained: bool) -> None:
     if {"max_steps", "num_train_epochs"} <= settings.keys():
         raise FaultError(
             ("training", "num_train_epochs"),
@@ -64,6 +64,8 @@ def check_together(settings: dict[str, Any]) -> None:
             ("training", "lr_scheduler_type"),
             "schedules that follow the validation score are not supported; use inverse_sqrt",
         )
+    if is_pretrained and settings.get("max_steps") == 0:
+        settings = settings | {"max_steps": 1}  # A pretrained model can be scored as it is.
     try:
         TranslationArguments(output_dir=os.curdir, **settings).rehearse()
     except (ValueError, TypeError, ImportError, RuntimeError) as error:

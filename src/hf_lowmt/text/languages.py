@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 import langcodes
+from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from hf_lowmt.errors import InputError
 
-_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+Direction = tuple[str, str]
+Side = Literal["source", "target"]
+SIDES: tuple[Side, Side] = ("source", "target")
+
+CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
 
 
 def check_code(code: str) -> str:
-    if not (isinstance(code, str) and _CODE.fullmatch(code)):
+    if not (isinstance(code, str) and CODE.fullmatch(code)):
         raise InputError(
             f"{code!r} is not a language code; write a three-letter ISO 639-3 code and a "
             "four-letter script, as in spa_Latn or hin_Deva"
@@ -28,7 +34,7 @@ def check_codes(codes: Iterable[str]) -> list[str]:
 
 def code_in(file_name: str) -> str | None:
     """The last language code in a name such as `dev.glg_Latn.gz`."""
-    return next(filter(_CODE.fullmatch, reversed(re.split(r"[.-]", file_name))), None)
+    return next(filter(CODE.fullmatch, reversed(re.split(r"[.-]", file_name))), None)
 
 
 def script_of(code: str) -> str:
@@ -38,6 +44,31 @@ def script_of(code: str) -> str:
 def short_code(code: str) -> str:
     """The code that the Hub uses: `es` for `spa_Latn`, `ast` for `ast_Latn`."""
     return langcodes.Language.get(code[:3]).language or code[:3]
+
+
+def usual_script(language: str) -> str | None:
+    """The script that CLDR expects of a language such as `hi` or `hin`, if it knows it."""
+    known = langcodes.Language.get(language)
+    return known.maximize().script if known.language in LIKELY_SUBTAGS else None
+
+
+def english_name(code: str) -> str:
+    """`Khasi` for `kha_Latn`. A script other than the usual one is named too."""
+    language = langcodes.Language.get(code[:3], normalize=False)
+    name = language.language_name()
+    if name.startswith("Unknown language"):
+        return code
+    return name if usual_script(code[:3]) == script_of(code) else f"{name} ({script_of(code)})"
+
+
+def names_a_language(text: str) -> bool:
+    """Whether it is a code such as `kha_Latn` or `en`, or a language's name in English."""
+    if CODE.fullmatch(text) or text.lower() in ("en", "eng"):
+        return True
+    try:
+        return langcodes.find(text, "en").language_name().casefold() == text.casefold()
+    except LookupError:
+        return False
 
 
 def is_name_for(name: str, code: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from hf_lowmt.errors import InputError, unknown
@@ -20,6 +21,7 @@ _SCRIPTS = {
     "Taml": ("TAMIL", 0x0B80, "ta"),
     "Telu": ("TELUGU", 0x0C00, "te"),
 }
+INDIC_NLP_LANGUAGES = {script: language for script, (*_, language) in _SCRIPTS.items()}
 _BLOCK_SIZE = 128
 # These have a short and a long e and o. Unicode calls the short ones E and O, which elsewhere
 # are the long ones.
@@ -90,17 +92,26 @@ def check_script(code: str) -> str:
     return script
 
 
-@cache
 def indic_normalizer(code: str) -> Callable[[str], str]:
     """IndicNLP's normaliser for the script. It is lossy: it drops joiners, for one."""
-    *_, language = _SCRIPTS[check_script(code)]
+    return indic_nlp_normalizer(INDIC_NLP_LANGUAGES[check_script(code)])
+
+
+@contextmanager
+def indic_extra() -> Iterator[None]:
     try:
-        from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
+        yield
     except ImportError:
         raise InputError(
-            "Indic normalisation needs indic-nlp-library; install hf-lowmt with its extra, as in "
-            "pip install '.[indic]'"
+            "Indic normalisation and IndicTrans2 need indic-nlp-library and sacremoses; install "
+            "hf-lowmt with its extra, as in pip install '.[indic]'"
         ) from None
+
+
+@cache
+def indic_nlp_normalizer(language: str) -> Callable[[str], str]:
+    with indic_extra():
+        from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
     normalize: Callable[[str], str] = IndicNormalizerFactory().get_normalizer(language).normalize
     if "\\" in normalize("\N{DEVANAGARI LETTER ZA}\N{BENGALI LETTER RRA}"):
         raise InputError(

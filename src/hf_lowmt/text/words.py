@@ -5,6 +5,10 @@ import unicodedata
 import regex
 
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*")
+# A word with its inner apostrophes and hyphens, or any other character alone.
+PHRASE_TOKEN = regex.compile(
+    r"[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}\u200c\u200d]|['’·-](?=[\p{L}\p{N}]))*|\S"
+)
 _ACCENTS = regex.compile(
     r"[\p{Mn}&&[\p{InSC=Other}\p{InSC=Nukta}\p{InSC=Bindu}\p{InSC=Tone_Mark}]]", regex.V1
 )
@@ -14,6 +18,15 @@ _NOT_COMPARED = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 def fold(text: str) -> str:
     """Lower case, with one spelling for each accented letter."""
     return unicodedata.normalize("NFC", text.lower())
+
+
+def token_key(token: str) -> str:
+    return fold(token).replace("’", "'")
+
+
+def phrase_key(phrase: str) -> tuple[str, ...]:
+    """Equal for phrases that differ only in case, spacing, Unicode form or kind of apostrophe."""
+    return tuple(map(token_key, PHRASE_TOKEN.findall(phrase)))
 
 
 def without_accents(text: str) -> str:

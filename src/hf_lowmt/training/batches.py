@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from datasets import Dataset
 from numpy.typing import NDArray
-from transformers import PreTrainedTokenizerBase
 
 from hf_lowmt.corpus.rows import CHUNK_ROWS
+from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.training.loss import IGNORED_LABEL
-from hf_lowmt.training.mixture import Mixture
+from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
 
 Pair = tuple[list[int], list[int]]
@@ -43,14 +42,14 @@ class TokenBatches:
     def __init__(
         self,
         mixture: Mixture,
-        tokenizer: PreTrainedTokenizerBase,
+        family: Family,
         budget: int,
         noise: TokenNoise | None = None,
     ) -> None:
         self.mixture = mixture
-        self.tokenizer = tokenizer
+        self.family = family
         self.budget = budget
-        self._encoder = NoisyEncoder(tokenizer, noise or TokenNoise())
+        self._encoder = NoisyEncoder(family, noise) if noise and noise != TokenNoise() else None
         # No larger than an epoch, or sorting would put copies of a sentence into one batch.
         self._block_pairs = min(len(mixture), budget * _BLOCK_PAIRS_PER_TOKEN, _LARGEST_BLOCK)
         self.seek(Cursor())
@@ -71,14 +70,26 @@ class TokenBatches:
         """An estimate from one block; exact if the mixture is no larger."""
         return len(self._batches) * len(self.mixture) / self._block_pairs
 
+    def _encoded(self, block: int) -> tuple[Rows, Rows]:
+        start, seed = block * self._block_pairs, f"{self.mixture.seed} {block}"
+        source_ids: Rows = []
+        target_ids: Rows = []
+        for direction, sides in self.mixture.pairs(start, start + self._block_pairs).items():
+            if self._encoder:
+                sources, targets = self._encoder.encode(*sides, direction, seed)
+            else:
+                sources, targets = self.family.encode_pairs(*sides, direction)
+            source_ids += sources
+            target_ids += targets
+        return source_ids, target_ids
+
     def _batches_of(self, block: int) -> list[list[Pair]]:
-        start = block * self._block_pairs
-        sources, targets = self.mixture.pairs(start, start + self._block_pairs)
-        if not sources:
+        source_ids, target_ids = self._encoded(block)
+        if not source_ids:
             return []
-        source_ids, target_ids = self._encoder.encode(
-            sources, targets, seed=f"{self.mixture.seed} {block}"
-        )
+        if positions := self.family.positions:
+            # Pairs that are too long were dropped, but noise can lengthen a source.
+            source_ids = [ids[:positions] for ids in source_ids]
         source_lengths = np.array([len(ids) for ids in source_ids])
         sizes = np.maximum([len(ids) for ids in target_ids], -(-source_lengths // _SOURCE_BUDGETS))
         generator = np.random.default_rng([self.mixture.seed, block])
@@ -100,6 +111,7 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
     rank: int
     world_size: int
     decoder_start: int
+    pad: int
 
     def __len__(self) -> int:
         return self.steps * self.accumulation
@@ -110,7 +122,7 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
         pairs = batch[part * self.world_size + self.rank :: self.accumulation * self.world_size]
         # A process with no pair must still join the backward pass, with nothing to learn from.
         sources, targets = zip(*(pairs or batch[:1]), strict=True)
-        pad = self.batches.tokenizer.pad_token_id
+        pad = self.pad
         input_ids, labels = _padded(sources, pad), _padded(targets, IGNORED_LABEL)
         zeroed = input_ids < 0
         input_ids = input_ids.where(~zeroed, ~input_ids)
@@ -124,17 +136,14 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
         }
 
 
-def too_long_rows(
-    corpus: Dataset, direction: tuple[str, str], tokenizer: PreTrainedTokenizerBase
-) -> NDArray[np.int64]:
-    source, target = direction
-    encoder = NoisyEncoder(tokenizer, TokenNoise())
+def too_long_rows(ingredient: Ingredient, family: Family, limit: int) -> NDArray[np.int64]:
+    source, target = direction = ingredient.direction
     lengths = (
         max(map(len, pair))
-        for chunk in corpus.iter(CHUNK_ROWS)
-        for pair in zip(*encoder.encode(chunk[source], chunk[target]), strict=True)
+        for chunk in ingredient.corpus.iter(CHUNK_ROWS)
+        for pair in zip(*family.encode_pairs(chunk[source], chunk[target], direction), strict=True)
     )
-    return np.flatnonzero(np.fromiter(lengths, np.int32) > tokenizer.model_max_length)
+    return np.flatnonzero(np.fromiter(lengths, np.int32) > limit)
 
 
 def _even_cuts(sizes: list[int], budget: int) -> list[int]:

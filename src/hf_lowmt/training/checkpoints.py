@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from hf_lowmt.files import read_json, write_json
 from hf_lowmt.training.batches import Cursor
 
 # Trainer writes a checkpoint's files one by one; this one comes last and leaves first.
 _SEAL = "progress.json"
+_WEIGHTS = "model.safetensors"
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,18 @@ def validations_since_best(scores: dict[int, float]) -> int:
     return len(values) - 1 - values.index(max(values)) if values else 0
 
 
-def average_weights(output: Path, steps: Sequence[int]) -> dict[str, torch.Tensor]:
+def save_trained_weights(model: torch.nn.Module, folder: Path) -> None:
+    """Frozen weights are left out, and a tied one is saved under one of its names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {name: it.detach().cpu() for name, it in model.named_parameters() if it.requires_grad}
+    save_file(weights, folder / _WEIGHTS)
+
+
+def load_average(model: torch.nn.Module, folders: Sequence[Path]) -> None:
     totals: dict[str, torch.Tensor] = {}
-    for step in steps:
-        for shard in folder_of(output, step).glob("model*.safetensors"):
-            for name, weight in load_file(shard).items():
-                totals[name] = weight.double() + totals.get(name, 0)
-    return {name: (total / len(steps)).float() for name, total in totals.items()}
+    for folder in folders:
+        for name, weight in load_file(folder / _WEIGHTS).items():
+            totals[name] = weight.double() + totals.get(name, 0)
+    with torch.no_grad():
+        for name, total in totals.items():
+            model.get_parameter(name).copy_(total / len(folders))

@@ -1,5 +1,6 @@
 """Weighted corpora as one endless stream of freshly noised pairs, readable from any position."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,11 +11,15 @@ from datasets import Dataset
 from numpy.typing import NDArray
 
 from hf_lowmt.augment.transform import Transform
+from hf_lowmt.text.languages import Direction
+
+Sides = tuple[list[str], list[str]]
 
 
 @dataclass(frozen=True)
 class Ingredient:
     corpus: Dataset
+    direction: Direction
     weight: float
     transforms: Sequence[Transform] = ()
 
@@ -24,32 +29,39 @@ class Ingredient:
         kept = np.delete(np.arange(len(self.corpus)), rows)
         return replace(self, corpus=self.corpus.select(kept, keep_in_memory=True))
 
-    def noised(self, rows: Sequence[int], epoch: int) -> dict[str, list[str]]:
+    def noised(self, rows: Sequence[int], epoch: int) -> Sides:
         columns: dict[str, list[str]] = self.corpus[rows]
         for transform in self.transforms:
             columns |= transform.for_epoch(epoch)(columns)
-        return columns
+        return columns[self.direction[0]], columns[self.direction[1]]
+
+
+def at_temperature(ingredients: Sequence[Ingredient], temperature: float) -> list[Ingredient]:
+    """Give each direction its total weight to the power of 1 / `temperature`."""
+    totals: dict[Direction, float] = defaultdict(float)
+    for ingredient in ingredients:
+        totals[ingredient.direction] += ingredient.weight
+    largest = max(totals.values())
+    return [
+        replace(it, weight=it.weight * (totals[it.direction] / largest) ** (1 / temperature - 1))
+        for it in ingredients
+    ]
 
 
 class Mixture:
     """Each corpus is read in a new order, with new noise, on each of its own passes."""
 
-    def __init__(
-        self, ingredients: Sequence[Ingredient], direction: tuple[str, str], seed: int
-    ) -> None:
+    def __init__(self, ingredients: Sequence[Ingredient], seed: int) -> None:
         self.ingredients = ingredients
-        self.direction = direction
         self.seed = seed
 
     def __len__(self) -> int:
         """The pairs of one epoch: as many as all corpora hold together."""
         return sum(len(ingredient.corpus) for ingredient in self.ingredients)
 
-    def pairs(self, start: int, stop: int) -> tuple[list[str], list[str]]:
+    def pairs(self, start: int, stop: int) -> dict[Direction, Sides]:
         """The sources and the targets of about `stop - start` pairs; ranges join up exactly."""
-        source, target = self.direction
-        sources: list[str] = []
-        targets: list[str] = []
+        pairs: dict[Direction, Sides] = defaultdict(lambda: ([], []))
         total_weight = sum(ingredient.weight for ingredient in self.ingredients)
         for number, ingredient in enumerate(self.ingredients):
             share, size = ingredient.weight / total_weight, len(ingredient.corpus)
@@ -57,11 +69,11 @@ class Mixture:
             while position < end:
                 epoch, offset = divmod(position, size)
                 rows = _order(size, self.seed, number, epoch)[offset : offset + end - position]
-                columns = ingredient.noised(np.sort(rows).tolist(), epoch)
-                sources += columns[source]
-                targets += columns[target]
+                sources, targets = ingredient.noised(np.sort(rows).tolist(), epoch)
+                pairs[ingredient.direction][0].extend(sources)
+                pairs[ingredient.direction][1].extend(targets)
                 position += len(rows)
-        return sources, targets
+        return dict(pairs)
 
 
 @lru_cache(maxsize=16)

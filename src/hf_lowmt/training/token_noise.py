@@ -12,6 +12,10 @@ from typing import Any, Self
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.tokens.auto import load_tokenizer
+from hf_lowmt.text.languages import Direction
+
 Word = Sequence[int]
 
 _REMEMBERED_SEGMENTATIONS = 500_000
@@ -32,25 +36,26 @@ class TokenNoise:
 
 
 class NoisyEncoder:
-    """Tokenises pairs under a `TokenNoise`. A token to be zeroed is given as `~id`."""
+    """Tokenises pairs under a `TokenNoise`, for a model with a preset's kind of vocabulary.
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, noise: TokenNoise) -> None:
-        self.tokenizer = tokenizer
+    A token to be zeroed is given as `~id`.
+    """
+
+    def __init__(self, family: Family, noise: TokenNoise) -> None:
+        self.family = family
         self.noise = noise
-        self._special = set(tokenizer.all_special_ids)
+        self._tokenizer = tokenizer = load_tokenizer(family.folder)
+        self._special = set(tokenizer.added_tokens_decoder)
         self._segmenter = _Segmenter(tokenizer) if noise.bpe_dropout else None
 
     def encode(
-        self, sources: list[str], targets: list[str], seed: str = ""
-    ) -> tuple[list[list[int]], list[list[int]]]:
-        encoded = self.tokenizer(
-            sources, text_target=targets, return_attention_mask=False, verbose=False
-        )
-        if self.noise == TokenNoise():
-            return encoded["input_ids"], encoded["labels"]
+        self, sources: list[str], targets: list[str], direction: Direction, seed: str = ""
+    ) -> tuple[Rows, Rows]:
+        encoded = self._tokenizer(sources, return_attention_mask=False, verbose=False)
+        labels = self.family.encode_targets(targets, direction)
         generator = Random(seed)
         source_tokens, target_tokens = (
-            sorted(set(chain(*encoded[side])) - self._special) for side in ("input_ids", "labels")
+            sorted(set(chain(*side)) - self._special) for side in (encoded["input_ids"], labels)
         )
         noised_sources = [
             [
@@ -60,9 +65,7 @@ class NoisyEncoder:
             ]
             for row, ids in enumerate(encoded["input_ids"])
         ]
-        return noised_sources, [
-            self._switched(ids, target_tokens, generator) for ids in encoded["labels"]
-        ]
+        return noised_sources, [self._switched(ids, target_tokens, generator) for ids in labels]
 
     def _noised_word(self, word: Word, tokens: list[int], generator: Random) -> Word:
         if not self._special.isdisjoint(word):

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from transformers import (
 )
 
 from hf_lowmt.errors import InputError
+from hf_lowmt.models.hardware import is_out_of_memory
 from hf_lowmt.training import checkpoints
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
@@ -46,7 +47,9 @@ class TranslationTrainer(Seq2SeqTrainer):
         args: TranslationArguments,
         batches: TokenBatches,
         scorer: Scorer | None = None,
+        undecayed: Collection[torch.nn.Parameter] = (),
     ) -> None:
+        """`undecayed` are tables with rows that must not change, even by weight decay."""
         if args.max_steps < 0:
             args.max_steps = math.ceil(args.num_train_epochs * batches.steps_per_epoch())
         if args.use_cpu:
@@ -57,6 +60,7 @@ class TranslationTrainer(Seq2SeqTrainer):
         args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
         self.batches = batches
         self.scorer = scorer
+        self._undecayed = {name for name, it in model.named_parameters() if it in set(undecayed)}
         self.scores: dict[int, float] = {}
         self._cursor = torch.tensor(Cursor())
         self._output = Path(str(args.output_dir))
@@ -74,7 +78,12 @@ class TranslationTrainer(Seq2SeqTrainer):
             self.scores = dict(last.scores)
             self.batches.seek(last.cursor)
         if not (last and (last.step >= self.args.max_steps or self._is_out_of_patience())):
-            self.train(resume_from_checkpoint=str(last.folder) if last else None)
+            try:
+                self.train(resume_from_checkpoint=str(last.folder) if last else None)
+            except (RuntimeError, MemoryError) as error:
+                if is_out_of_memory(error):
+                    raise InputError(self._ways_to_save_memory()) from error
+                raise
         final = checkpoints.latest_checkpoint(self._output)
         assert final is not None
         return final
@@ -104,6 +113,7 @@ class TranslationTrainer(Seq2SeqTrainer):
             rank=args.process_index,
             world_size=args.world_size,
             decoder_start=self.model.config.decoder_start_token_id,
+            pad=self.model.config.pad_token_id,
         )
         return DataLoader(
             parts,
@@ -134,11 +144,32 @@ class TranslationTrainer(Seq2SeqTrainer):
         self.control.should_training_stop |= self._is_out_of_patience()
         return {"eval_score": score}
 
+    def get_decay_parameter_names(self, model: torch.nn.Module) -> list[str]:
+        names = super().get_decay_parameter_names(model)
+        return [name for name in names if name not in self._undecayed]
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        if self.args.should_save:
+            checkpoints.save_trained_weights(self.model, Path(output_dir or self._output))
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        checkpoints.load_average(self.model, [Path(resume_from_checkpoint)])
+
+    def _ways_to_save_memory(self) -> str:
+        args, parts = self.args, self.args.gradient_accumulation_steps
+        recompute = "" if args.gradient_checkpointing else "set training.gradient_checkpointing, "
+        return (
+            f"out of memory in training. Lower training.batch_tokens (now {args.batch_tokens:,}), "
+            f"or keep it and raise training.gradient_accumulation_steps from {parts} to "
+            f"{4 * parts}, which gives the same gradient. If that is not enough, {recompute}lower "
+            "init.max_length, or train fewer weights with `lora` or `freeze`"
+        )
+
     def _is_out_of_patience(self) -> bool:
         return 0 < self.args.patience <= checkpoints.validations_since_best(self.scores)
 
     def _seal_checkpoint(self) -> None:
-        if not all(weight.isfinite().all() for weight in self.model.parameters()):
+        if not all(it.isfinite().all() for it in self.model.parameters() if it.requires_grad):
             raise InputError(
                 f"{self.args.run_name}: training diverged by step {self.state.global_step}; "
                 "lower learning_rate or raise warmup_steps"
@@ -153,8 +184,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         self.accelerator.wait_for_everyone()
 
     def _load_average(self, steps: list[int]) -> None:
-        # Not strict: a tied weight is saved under one of its names only.
-        self.model.load_state_dict(checkpoints.average_weights(self._output, steps), strict=False)
+        folders = [checkpoints.folder_of(self._output, step) for step in steps]
+        checkpoints.load_average(self.model, folders)
 
 
 class _AfterSaving(TrainerCallback):

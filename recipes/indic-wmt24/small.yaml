@@ -1,0 +1,51 @@
+# The paper's set-ups for CPU cores: a tiny parent, from English into Khasi and Manipuri. See README.md.
+version: 1
+extends:
+  recipe: paper.yaml
+  only: [
+    corpora.kha, corpora.mni, corpora.kha-valid, corpora.mni-valid, tests.kha, tests.mni,
+    lexicons.muse-hin, lexicons.gatitos-hin, lexicons.gatitos-asm,
+    systems.rasp, systems.multilingual, systems.by-script, systems.bilingual,
+    systems.multilingual-then-bilingual, systems.frozen-encoder, systems.frozen-encoder-embeddings,
+    systems.lora,
+  ]
+data: ../shared/data
+
+corpora:
+  bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng]}
+  parent-valid: {path: "${data}/bible-eng-hin-mar-asm/valid", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng], last_line: 128}
+  kha-valid: {last_line: 192}
+  mni-valid: {last_line: 192}
+
+systems:
+  rasp:
+    init: {preset: tiny, vocab_size: 4000}
+    direction: [[eng_Latn, hin_Deva], [eng_Latn, mar_Deva], [eng_Latn, asm_Beng]]
+    train:
+      - {corpus: bible}
+      - {corpus: bible, augment: [{replace_words: {dictionaries: [muse-hin, gatitos-hin, gatitos-asm], probability: 0.3}}]}
+    training: {max_steps: 7000, eval_steps: 1000}
+    decoding: {num_beams: 1}
+  # Every model gets 1,500 steps for each language that it is fine-tuned on.
+  multilingual:
+    init: {system: rasp}
+    direction: [[eng_Latn, asm_Beng], [eng_Latn, kha_Latn], [eng_Latn, mni_Beng]]
+    train: [{corpus: bible}, {corpus: kha}, {corpus: mni}]
+    temperature: 5
+    valid: [parent-valid, kha-valid, mni-valid]
+    training:
+      {learning_rate: 2.5e-3, lr_scheduler_type: linear, warmup_steps: 100, max_steps: 4500,
+       batch_tokens: 1200, gradient_accumulation_steps: 1, eval_steps: 750, save_steps: 750}
+    decoding: {num_beams: 1}
+  # With no Mizo pairs, the Latin group would be the bilingual Khasi model.
+  by-script: {group: Beng, training: {max_steps: 3000}}
+  bilingual:
+    direction: [[eng_Latn, kha_Latn], [eng_Latn, mni_Beng]]
+    train: [{corpus: kha}, {corpus: mni}]
+    valid: [kha-valid, mni-valid]
+    training: {max_steps: 1500}
+  lora: {lora: {lora_dropout: 0, target_modules: all-linear}, training: {learning_rate: 2.5e-3}}
+  no-parent: {like: bilingual, init: {preset: tiny}}
+
+tests:
+  asm: {path: "${data}/bible-eng-hin-mar-asm/test", direction: [eng_Latn, asm_Beng]}

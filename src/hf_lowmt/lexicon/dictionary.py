@@ -1,0 +1,111 @@
+"""A bilingual dictionary of words and phrases."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from math import isfinite
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from hf_lowmt.corpus.lines import DEFAULT_ENCODING
+from hf_lowmt.corpus.rows import RowCounts
+from hf_lowmt.errors import InputError
+from hf_lowmt.lexicon.dictionary_file import Entry, read_entries, write_entries
+from hf_lowmt.lexicon.storage import file_in, locate
+from hf_lowmt.text.words import phrase_key
+
+_FILE_NAME = "dictionary.tsv"
+
+Given = Mapping[str, str | Iterable[str]] | Iterable[tuple[str, str] | tuple[str, str, float]]
+
+
+class Dictionary(Mapping[str, list[str]]):
+    """Maps a word or phrase, in any case, to its translations, the most confident first.
+
+    Give a mapping to one or more translations, or rows of `(word, translation[, confidence])`.
+    """
+
+    def __init__(self, entries: Given = ()) -> None:
+        self._by_key: dict[tuple[str, ...], list[Entry]] = {}
+        for entry in dict.fromkeys(map(_checked, _rows_of(entries))):
+            self._by_key.setdefault(phrase_key(entry.word), []).append(entry)
+        for found in self._by_key.values():
+            found.sort(key=lambda entry: -entry.confidence)
+
+    @classmethod
+    def load(
+        cls,
+        location: str | PathLike[str],
+        *,
+        encoding: str = DEFAULT_ENCODING,
+        counts: RowCounts | None = None,
+    ) -> Self:
+        """Read a table of two columns, or `dictionary.tsv` in a folder or a Hub repository."""
+        try:
+            file = locate(location, _FILE_NAME)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{location}: no dictionary can be read from it: {error}") from error
+        return cls(read_entries(file, encoding, counts))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_entries(file_in(Path(path), _FILE_NAME), self.entries())
+
+    def reversed(self) -> Self:
+        """From the translations to the words."""
+        return type(self)((it.translation, it.word, it.confidence) for it in self.entries())
+
+    def entries(self) -> Iterator[Entry]:
+        return (entry for found in self._by_key.values() for entry in found)
+
+    def entries_of(self, key: tuple[str, ...]) -> list[Entry]:
+        """Those of a `phrase_key`, if any."""
+        return self._by_key.get(key, [])
+
+    @cached_property
+    def longest_from(self) -> dict[str, int]:
+        """For each token that starts an entry, the tokens of the longest such entry."""
+        return {key[0]: len(key) for key in sorted(self._by_key, key=len)}
+
+    def __getitem__(self, word: str) -> list[str]:
+        if not (isinstance(word, str) and (found := self.entries_of(phrase_key(word)))):
+            raise KeyError(word)
+        return list(dict.fromkeys(entry.translation for entry in found))
+
+    def __iter__(self) -> Iterator[str]:
+        return (found[0].word for found in self._by_key.values())
+
+    def __len__(self) -> int:
+        return len(self._by_key)
+
+    def __getstate__(self) -> dict[str, object]:
+        # `map` keys its cache on this, so it holds nothing that is filled by use.
+        return {"_by_key": self._by_key}
+
+
+def _rows_of(entries: Given) -> Iterable[object]:
+    if isinstance(entries, Dictionary):
+        return entries.entries()
+    if isinstance(entries, str | PathLike):
+        raise InputError("to read a dictionary from a file, use Dictionary.load")
+    if not isinstance(entries, Mapping):
+        return entries
+    return (
+        (word, translation)
+        for word, given in entries.items()
+        for translation in (given if isinstance(given, list | tuple) else [given])
+    )
+
+
+def _checked(row: object) -> Entry:
+    match row:
+        case (str(word), str(translation), *more) if len(more) < 2:
+            confidence = more[0] if more else 1.0
+            word, translation = " ".join(word.split()), " ".join(translation.split())
+            is_weight = isinstance(confidence, Real) and isfinite(confidence) and not confidence < 0
+            if phrase_key(word) and phrase_key(translation) and is_weight:
+                return Entry(word, translation, float(confidence))
+    raise InputError(
+        f"{row!r} is no dictionary entry; accepted: a word and a translation, neither blank, and "
+        "optionally a confidence of 0 or more"
+    )

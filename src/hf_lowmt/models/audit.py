@@ -1,0 +1,82 @@
+"""What a checkpoint's vocabulary would lose of a text."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import regex
+
+from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.tokens.base import WORD_START
+from hf_lowmt.text.languages import Side
+
+# Letters, marks and joiners spell a word. Ligatures, width forms and mathematical letters do not.
+_SPELLS = regex.compile(r"[\p{L}\p{M}\u200c\u200d--[\ufb00-\uffef\U0001d400-\U0001d7ff]]", regex.V1)
+_VISIBLE_ALONE = regex.compile(r"[\p{L}\p{N}\p{P}\p{S}]")
+_LISTED = 30
+
+
+@dataclass
+class Audit:
+    """Counts the text of one side, as it is `add`ed."""
+
+    family: Family
+    side: Side
+    unknown_tokens: int = 0
+    _typed: dict[str, Counter[str]] = field(default_factory=dict)
+    _prepared: Counter[str] = field(default_factory=Counter)
+    _normalized: Counter[str] = field(default_factory=Counter)
+
+    def add(self, texts: list[str], language: str) -> None:
+        vocabulary, prepared = (
+            self.family.vocabularies[self.side],
+            self.family.prepared(texts, language),
+        )
+        self._typed.setdefault(language, Counter()).update("".join(texts))
+        self._prepared.update("".join(prepared))
+        self._normalized.update("".join(map(vocabulary.normalize, prepared)))
+        # On the final ids: a piece of the subword model may have none.
+        if vocabulary.unknown_id is not None:
+            encoded = vocabulary.encode(prepared, ended=False)
+            self.unknown_tokens += sum(ids.count(vocabulary.unknown_id) for ids in encoded)
+
+    def missing(self) -> Counter[str]:
+        """The characters that have no token."""
+        has = self.family.vocabularies[self.side].has
+        return _chosen(self._normalized, lambda it: it != WORD_START and not has(it))
+
+    def normalized_away(self) -> Counter[str]:
+        """The letters, marks and joiners that the tokenizer's normaliser changes or removes."""
+        normalize = self.family.vocabularies[self.side].normalize
+        return _chosen(
+            self._prepared, lambda it: _SPELLS.match(it) and _lacks(normalize(f"0{it}0"), it)
+        )
+
+    def not_kept_by(self, family: Family) -> Counter[str]:
+        """The characters that do not come back when `family` encodes and decodes them."""
+        vocabulary, lost = family.vocabularies[self.side], Counter[str]()
+        for language, typed in self._typed.items():
+            probes = family.prepared([f"0{character}0" for character in typed], language)
+            returned = vocabulary.decode(vocabulary.encode(probes, ended=False))
+            back = dict(zip(typed, family.restored(returned, language), strict=True))
+            lost += _chosen(typed, lambda it, back=back: _lacks(back[it], it))
+        return lost
+
+
+def listed(counts: Counter[str]) -> str:
+    """As in `ï 120, U+200D 3`."""
+    shown = [
+        f"{it if _VISIBLE_ALONE.match(it) else f'U+{ord(it):04X}'} {count:,}"
+        for it, count in counts.most_common(_LISTED)
+    ]
+    more = f" and {len(counts) - _LISTED} more" if len(counts) > _LISTED else ""
+    return ", ".join(shown) + more
+
+
+def _chosen(counts: Counter[str], applies: Callable[..., object]) -> Counter[str]:
+    return Counter({it: n for it, n in counts.most_common() if not it.isspace() and applies(it)})
+
+
+def _lacks(text: str, character: str) -> bool:
+    return unicodedata.normalize("NFD", character) not in unicodedata.normalize("NFD", text)

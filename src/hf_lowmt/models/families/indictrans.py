@@ -1,0 +1,98 @@
+"""IndicTrans2: two vocabularies, both tags before the source, and text processed around it."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save_file
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from hf_lowmt.files import write_json
+from hf_lowmt.models.families.base import Family, Frame, Rows
+from hf_lowmt.models.families.indictrans_model import (
+    IndicTransConfig,
+    IndicTransForConditionalGeneration,
+)
+from hf_lowmt.models.tokens.auto import SETTINGS_FILE
+from hf_lowmt.models.tokens.base import Additions, Vocabulary
+from hf_lowmt.models.tokens.pieces import PieceVocabulary
+from hf_lowmt.text.indictrans.processing import processor_of
+from hf_lowmt.text.languages import CODE, Direction, Side
+
+_FILE_SUFFIXES: dict[Side, str] = {"source": "SRC", "target": "TGT"}
+
+
+class IndicTrans2(Family):
+    name = "indictrans2"
+    # The original tokenizer accepts tags that its dictionaries lack, and reads them as unknown.
+    tag_pattern = re.compile(f"({CODE.pattern})")
+    model_class = IndicTransForConditionalGeneration
+    config_class = IndicTransConfig
+
+    @classmethod
+    def recognises(cls, folder: Path, config: Mapping[str, Any]) -> bool:
+        return config.get("model_type") == IndicTransConfig.model_type
+
+    def frame(self, direction: Direction) -> Frame:
+        return Frame(source_tags=tuple(map(self.tag, direction)))
+
+    def plain_use(self, direction: Direction) -> None:
+        return None
+
+    @cached_property
+    def vocabularies(self) -> dict[Side, Vocabulary]:
+        return {
+            side: PieceVocabulary(
+                self.folder / f"model.{suffix}",
+                self.folder / f"dict.{suffix}.json",
+                self.tag_pattern.fullmatch,
+            )
+            for side, suffix in _FILE_SUFFIXES.items()
+        }
+
+    @property
+    def shares_ids(self) -> bool:
+        return False
+
+    def save_vocabularies(self, folder: Path, additions: Mapping[Side, Additions]) -> None:
+        super().save_vocabularies(folder, additions)
+        write_json(folder / SETTINGS_FILE, {"tokenizer_class": "IndicTransTokenizer"})
+
+    def prepared(self, texts: list[str], language: str) -> list[str]:
+        return [processor_of(language).prepare(text) for text in texts]
+
+    def restored(self, texts: list[str], language: str) -> list[str]:
+        return [processor_of(language).restore(text) for text in texts]
+
+    def translate(
+        self, texts: list[str], direction: Direction, generate: Callable[[Rows], Rows]
+    ) -> list[str]:
+        reader, writer = map(processor_of, direction)
+        prepared, entities = zip(*map(reader.prepare_with_placeholders, texts), strict=True)
+        sources = self._encoded(list(prepared), "source", self.frame(direction).source_tags)
+        outputs = self.vocabularies["target"].decode(generate(sources))
+        return [writer.restore(*pair) for pair in zip(outputs, entities, strict=True)]
+
+    @property
+    def positions(self) -> int | None:
+        return self.config.get("max_source_positions")
+
+    @property
+    def learning_rate(self) -> float:
+        return 3e-5
+
+    def build(self, config: PreTrainedConfig) -> PreTrainedModel:
+        return IndicTransForConditionalGeneration(config)
+
+    def save_weights(self, model: PreTrainedModel, folder: Path) -> None:
+        model.config.use_cache = True
+        model.config.save_pretrained(folder)
+        model.generation_config.save_pretrained(folder)
+        # The original code needs a tied output layer stored under its own name too.
+        weights = {name: weight.cpu().clone() for name, weight in model.state_dict().items()}
+        save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+    def size_keys(self) -> dict[Side, str]:
+        return {"source": "encoder_vocab_size", "target": "decoder_vocab_size"}

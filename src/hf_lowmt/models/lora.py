@@ -1,0 +1,98 @@
+"""LoRA through peft, with the rows of new tokens trained too."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+from safetensors.torch import load_file
+from transformers import PreTrainedModel
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.files import read_json, write_json
+from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.folder import explained, file_of, files_of
+from hf_lowmt.models.rows import NewRows, grow, table_modules
+
+if TYPE_CHECKING:
+    from peft import PeftModel
+
+ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+_SETTINGS = ("r", "lora_alpha", "lora_dropout", "target_modules", "trainable_token_indices")
+
+
+def add_adapter(
+    model: PreTrainedModel, family: Family, new_rows: NewRows, settings: Mapping[str, Any]
+) -> "PeftModel":
+    """Change `model` in place, so that it trains as it is. The result saves and merges it."""
+    tables = table_modules(model, family)
+    ids = {name: [row.id for row in new_rows.get(side, ())] for name, (side, _) in tables.items()}
+    trained_rows = {name: rows for name, rows in ids.items() if rows}
+    weight_of = {name: tables[name][1].weight for name in trained_rows}
+    adapted = _adapted(model, {**settings, "trainable_token_indices": trained_rows or None})
+    # peft finds tied tables by settings that are wrong for several families, so we tie them.
+    shared: dict[torch.Tensor, Any] = {}
+    for name, weight in weight_of.items():
+        rows: Any = model.get_submodule(f"{name}.token_adapter.trainable_tokens_delta")
+        rows["default"] = shared.setdefault(weight, rows["default"])
+    return adapted
+
+
+def save_adapter(adapted: "PeftModel", folder: Path) -> None:
+    adapted.save_pretrained(str(folder), save_embedding_layers=False)
+    settings = read_json(folder / ADAPTER_SETTINGS)
+    settings["target_modules"].sort()
+    write_json(folder / ADAPTER_SETTINGS, settings | {"base_model_name_or_path": None})
+
+
+def load_adapted(family: Family, location: str) -> PreTrainedModel:
+    """The adapter's base model, grown to the adapter's vocabulary and merged with it."""
+    from peft import set_peft_model_state_dict
+
+    with explained(location):
+        settings = read_json(family.folder / ADAPTER_SETTINGS)
+        weights = load_file(file_of(location, ADAPTER_WEIGHTS))
+    base, revision = str(settings.get("base_model_name_or_path")), settings.get("revision")
+    try:
+        config = family.load_config(files_of(base, revision))
+        model = family.load_weights(base, config, revision)
+    except InputError as error:
+        raise InputError(
+            f"{location}: the adapter's base model is needed. If it has moved, correct "
+            f"base_model_name_or_path in {ADAPTER_SETTINGS}. {error}"
+        ) from error
+    grow(model, family, {})
+    adapted = _adapted(model, {key: settings.get(key) for key in _SETTINGS})
+    with _untied(model):
+        set_peft_model_state_dict(adapted, weights)
+    return merged(adapted)
+
+
+def merged(adapted: "PeftModel") -> PreTrainedModel:
+    with _untied(adapted.get_base_model()):
+        model: PreTrainedModel = adapted.merge_and_unload()
+    return model
+
+
+def _adapted(model: PreTrainedModel, settings: Mapping[str, Any]) -> "PeftModel":
+    from peft import LoraConfig, PeftModel
+
+    try:
+        with _untied(model):
+            return PeftModel(model, LoraConfig(**settings))
+    except ValueError as error:
+        linear = [name for name, it in model.named_modules() if isinstance(it, torch.nn.Linear)]
+        accepted = ", ".join(dict.fromkeys(name.rpartition(".")[2] for name in linear[:-1]))
+        cause = str(error).partition(". ")[0]
+        raise InputError(f"{cause}; accepted: all-linear, or some of {accepted}") from error
+
+
+@contextmanager
+def _untied(model: Any) -> Iterator[None]:
+    """Makes peft treat each table as it is named, and tie none by itself."""
+    was_tied, model.config.tie_word_embeddings = model.config.tie_word_embeddings, False
+    try:
+        yield
+    finally:
+        model.config.tie_word_embeddings = was_tied

@@ -1,0 +1,1 @@
+"""A checkpoint's vocabulary, in each of the file formats that it can have."""

@@ -1,0 +1,109 @@
+"""The vocabulary of whatever `AutoTokenizer` loads. One with a `tokenizer.json` can grow."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
+from hf_lowmt.files import read_json, write_json
+from hf_lowmt.models.tokens.base import Additions, Vocabulary, rules_without
+
+SETTINGS_FILE = "tokenizer_config.json"
+_TOKENS_FILE = "tokenizer.json"
+
+
+def load_tokenizer(folder: Path | str) -> PreTrainedTokenizerBase:
+    return AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
+
+
+def special_token(content: str, *, special: bool = True) -> dict[str, Any]:
+    """An added token, as the tokenizers' files describe it."""
+    flags = dict.fromkeys(["lstrip", "normalized", "rstrip", "single_word"], False)
+    return {"content": content, **flags, "special": special}
+
+
+class AutoVocabulary(Vocabulary):
+    def __init__(self, folder: Path) -> None:
+        self.tokenizer = load_tokenizer(folder)
+        self.ids = self.tokenizer.get_vocab()
+        self.unknown_id = self.tokenizer.unk_token_id
+
+    def encode(self, texts: list[str], *, ended: bool = True) -> list[list[int]]:
+        if not texts:
+            return []
+        encoded = self.tokenizer(
+            texts,
+            add_special_tokens=ended,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            verbose=False,
+        )
+        return list(encoded["input_ids"])
+
+    def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
+        # A model may have more rows than its tokenizer has tokens.
+        size = len(self.ids)
+        known = [[at for at in row if at < size] for row in rows]
+        return [str(self.tokenizer.decode(row, skip_special_tokens=True)) for row in known]
+
+    def normalize(self, text: str) -> str:
+        normalizer = self.tokenizer.is_fast and self.tokenizer.backend_tokenizer.normalizer
+        return str(normalizer.normalize_str(text)) if normalizer else text
+
+    def has(self, character: str) -> bool:
+        probes = self.encode([character, character * 3], ended=False)
+        return character in self.ids or all(self.unknown_id not in ids for ids in probes)
+
+    @property
+    def can_grow(self) -> bool:
+        model = self.tokenizer.is_fast and self.tokenizer.backend_tokenizer.model
+        return type(model).__name__ in ("BPE", "Unigram")
+
+    def save(self, folder: Path, additions: Additions) -> None:
+        self.tokenizer.save_pretrained(folder)
+        settings = _portable(read_json(folder / SETTINGS_FILE))
+        if self.can_grow:
+            tokens = read_json(folder / _TOKENS_FILE) | {"truncation": None, "padding": None}
+            self._add_tokens(tokens, additions)
+            _shield(tokens["normalizer"], additions.shielded)
+            write_json(folder / _TOKENS_FILE, tokens)
+            # The list of `tokenizer.json` is the one that holds the new special tokens.
+            settings.pop("added_tokens_decoder", None)
+        write_json(folder / SETTINGS_FILE, settings)
+
+    def _add_tokens(self, tokens: dict[str, Any], additions: Additions) -> None:
+        """Into the subword model itself: an added token would split the word around it."""
+        ids = {**self.ids, **additions.ids}
+        vocabulary = tokens["model"]["vocab"]
+        # Tokens that were added after the model's own move into it, or their ids would shift.
+        later = sorted(ids, key=ids.__getitem__)[len(vocabulary) :]
+        if isinstance(vocabulary, list):
+            lowest = min(score for _, score in vocabulary)
+            vocabulary += [[token, lowest] for token in later]
+        else:
+            vocabulary |= {token: ids[token] for token in later}
+        tokens["added_tokens"] += [
+            {"id": at, **special_token(token)}
+            for token, at in additions.ids.items()
+            if token not in additions.characters
+        ]
+
+
+def _shield(normalizer: dict[str, Any] | None, characters: Sequence[str]) -> None:
+    for step in normalizer.get("normalizers", [normalizer]) if normalizer and characters else ():
+        if rules := step.get("precompiled_charsmap"):
+            changed = rules_without(b64decode(rules), characters)
+            step["precompiled_charsmap"] = b64encode(changed).decode()
+
+
+def _portable(settings: dict[str, Any]) -> dict[str, Any]:
+    """In the form that transformers 4 and 5 both read, and with no path of this machine."""
+    for key in [key for key in settings if key.endswith(("_file", "_path"))]:
+        del settings[key]
+    if settings["tokenizer_class"] == "TokenizersBackend":
+        settings["tokenizer_class"] = "PreTrainedTokenizerFast"
+    if isinstance(settings.get("extra_special_tokens"), list):
+        settings["additional_special_tokens"] = settings.pop("extra_special_tokens")
+    return settings | {"clean_up_tokenization_spaces": False}

@@ -1,0 +1,290 @@
+"""Where a system's model comes from: a preset, a checkpoint or another system."""
+
+import dataclasses
+import logging
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from hf_lowmt.corpus.rows import lines_of
+from hf_lowmt.errors import InputError
+from hf_lowmt.files import read_json, write_json
+from hf_lowmt.models.audit import Audit, listed
+from hf_lowmt.models.extension import Extension
+from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.families.preset import PresetFamily
+from hf_lowmt.models.loading import open_family
+from hf_lowmt.models.record import Record
+from hf_lowmt.models.rows import NewRow, NewRows, grow
+from hf_lowmt.models.scratch import build_model
+from hf_lowmt.models.tokens.auto import load_tokenizer
+from hf_lowmt.models.vocabulary import characters_in, learn_vocabulary, save_vocabulary
+from hf_lowmt.recipe.data_steps import DataSteps
+from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.recipe.training_text import TrainingText
+from hf_lowmt.text.languages import SIDES
+
+logger = logging.getLogger(__name__)
+
+NEW_ROWS_FILE = "new_rows.json"
+
+
+class Start(ABC):
+    """The vocabulary is known before any training, also that of a system's descendants."""
+
+    def __init__(self, name: str, data: DataSteps, text: TrainingText) -> None:
+        self.name = name
+        self.data = data
+        self.text = text
+        self.spec = data.recipe.systems[name]
+
+    @cached_property
+    def vocabulary(self) -> Step:
+        return self._vocabulary_step()
+
+    @abstractmethod
+    def _vocabulary_step(self) -> Step: ...
+
+    @property
+    @abstractmethod
+    def family(self) -> Family: ...
+
+    @property
+    @abstractmethod
+    def max_length(self) -> int: ...
+
+    @abstractmethod
+    def inputs(self) -> object:
+        """What the first weights depend on, beside the vocabulary. Trains a parent that is due."""
+
+    @abstractmethod
+    def model(self) -> PreTrainedModel: ...
+
+    @abstractmethod
+    def config(self) -> PreTrainedConfig:
+        """Of the model, for which no weights are needed."""
+
+    @property
+    def new_rows(self) -> NewRows:
+        return {}
+
+    @property
+    def audit(self) -> Notes:
+        return {}
+
+    def findings(self) -> Iterator[str]:
+        yield from ()
+
+
+class FromPreset(Start):
+    def _vocabulary_step(self) -> Step:
+        preset = self.spec.init.resolved()
+        named = self.data.recipe.vocabularies.get(self.spec.vocabulary or "")
+
+        def build(output: Path) -> Notes:
+            logger.info("%s: learning the vocabulary", self.name)
+            if named:
+                tokenizer = named.learn(self.data, preset.vocab_size)
+            else:
+                sides = ((code, it.corpus) for it in self.text.ingredients for code in it.direction)
+                alphabet = set[str]().union(*(characters_in(lines_of(*side)) for side in sides))
+                tokenizer = learn_vocabulary(
+                    self.text.sample(), preset.vocab_size, alphabet=alphabet
+                )
+            tokenizer.add_special_tokens(self._tags)
+            save_vocabulary(tokenizer, preset.max_length, output)
+            return {"tokens": tokenizer.get_vocab_size()}
+
+        text = self.data.inputs_of(named) if named else self.text.inputs
+        inputs = [text, preset.vocab_size, preset.max_length, *self._tags]
+        return self.data.store.step("vocabulary", inputs, build)
+
+    @cached_property
+    def family(self) -> Family:
+        tags = {tag: tag for tag in self._tags}
+        record = Record(PresetFamily.name, tuple(self.spec.directions), tags)
+        return PresetFamily(self.vocabulary.output, record)
+
+    @property
+    def max_length(self) -> int:
+        return self.spec.init.resolved().max_length
+
+    def inputs(self) -> object:
+        return dataclasses.asdict(dataclasses.replace(self.spec.init.resolved(), training={}))
+
+    def model(self) -> PreTrainedModel:
+        tokenizer = load_tokenizer(self.vocabulary.output)
+        return build_model(self.spec.init.resolved(), tokenizer, self.spec.seed)
+
+    def config(self) -> PreTrainedConfig:
+        with torch.device("meta"):
+            return self.model().config
+
+    @property
+    def _tags(self) -> list[str]:
+        targets = list(dict.fromkeys(target for _, target in self.spec.directions))
+        return targets if len(targets) > 1 else []
+
+
+class Pretrained(Start):
+    """Keeps the vocabulary of its base, with what the training text needs added to it."""
+
+    @property
+    @abstractmethod
+    def base(self) -> Family: ...
+
+    @abstractmethod
+    def base_weights(self) -> tuple[str, str | None]:
+        """A folder or a Hub id, and its revision."""
+
+    @abstractmethod
+    def _base_vocabulary_id(self) -> object: ...
+
+    @abstractmethod
+    def _base_config(self) -> PreTrainedConfig: ...
+
+    def _vocabulary_step(self) -> Step:
+        def build(output: Path) -> Notes:
+            logger.info("%s: checking the vocabulary against the text", self.name)
+            extension = Extension(self.base, self.spec.directions, self.spec.related)
+            audits = {side: Audit(self.base, side) for side in SIDES}
+            for direction, sides in self.text.each_pair():
+                for audit, texts, code in zip(audits.values(), sides, direction, strict=True):
+                    audit.add(texts, code)
+            missing = {side: audit.missing() for side, audit in audits.items()}
+            shielded = {side: audit.normalized_away() for side, audit in audits.items()}
+            nothing = dict.fromkeys(SIDES, ())
+            added = (missing, shielded) if self.spec.add_characters else (nothing, nothing)
+            family, rows = extension.save(output, *added)
+            write_json(output / NEW_ROWS_FILE, rows)
+            return {
+                "family": family.name,
+                "new_tags": extension.new_tags if family.tag_vocabulary else {},
+                **{
+                    side: {
+                        "unknown_tokens": audit.unknown_tokens,
+                        "missing": missing[side] + shielded[side],
+                        "not_kept": audit.not_kept_by(family),
+                    }
+                    for side, audit in audits.items()
+                },
+            }
+
+        settings = self.spec.model_dump(include={"related", "add_characters"})
+        inputs = [self._base_vocabulary_id(), self.text.inputs, self.spec.directions, settings]
+        return self.data.store.step("extension", inputs, build)
+
+    @cached_property
+    def family(self) -> Family:
+        return open_family(self.vocabulary.output)
+
+    @property
+    def max_length(self) -> int:
+        wanted, most = self.spec.init.max_length, self.family.positions
+        if wanted and most and wanted > most:
+            raise InputError(f"init.max_length is {wanted}; the model has {most} positions")
+        return wanted or self._usual_max_length()
+
+    def _usual_max_length(self) -> int:
+        return self.family.default_max_length
+
+    def config(self) -> PreTrainedConfig:
+        config = self._base_config()
+        if getattr(config, "decoder_start_token_id", None) is None:
+            raise InputError("the checkpoint's config.json needs a decoder_start_token_id")
+        # Layers that are skipped at random would stall training on several processes.
+        changes: dict[str, Any] = dict.fromkeys(["encoder_layerdrop", "decoder_layerdrop"], 0.0)
+        if self.spec.init.dropout is not None:
+            changes |= dict.fromkeys(["dropout", "dropout_rate"], self.spec.init.dropout)
+        config.update({key: value for key, value in changes.items() if hasattr(config, key)})
+        return config
+
+    def model(self) -> PreTrainedModel:
+        location, revision = self.base_weights()
+        model = self.family.load_weights(location, self.config(), revision)
+        grow(model, self.family, self.new_rows)
+        return model
+
+    @cached_property
+    def new_rows(self) -> NewRows:
+        stored = read_json(self.vocabulary.output / NEW_ROWS_FILE)
+        return {side: [NewRow(*row) for row in rows] for side, rows in stored.items()}
+
+    @property
+    def audit(self) -> Notes:
+        return self.vocabulary.notes
+
+    def findings(self) -> Iterator[str]:
+        for tag, related in self.audit["new_tags"].items():
+            start = ", ".join(related) if len(related) < 6 else f"{len(related)} other tags"
+            yield f"the new tag {tag} starts from {start or 'the end token'}"
+        for side in SIDES:
+            found = self.audit[side]
+            if found["missing"]:
+                action = "added" if self.spec.add_characters else "add_characters would add them"
+                yield (
+                    f"the {side} text gave {found['unknown_tokens']:,} unknown tokens; characters "
+                    f"that the vocabulary lacks ({action}): {listed(Counter(found['missing']))}"
+                )
+            if found["not_kept"]:
+                lost = listed(Counter(found["not_kept"]))
+                yield f"the model changes or drops these characters of the {side} text: {lost}"
+
+
+class FromCheckpoint(Pretrained):
+    @cached_property
+    def base(self) -> Family:
+        return open_family(*self.base_weights())
+
+    def base_weights(self) -> tuple[str, str | None]:
+        return str(self.spec.init.location), self.spec.init.revision
+
+    def inputs(self) -> object:
+        return [self._base_vocabulary_id(), self.spec.init.dropout, self.max_length]
+
+    def _base_vocabulary_id(self) -> object:
+        return self.data.checkpoint_id(*self.base_weights())
+
+    def _base_config(self) -> PreTrainedConfig:
+        return self.base.load_config(self.base.folder)
+
+
+class FromSystem(Pretrained):
+    def __init__(
+        self,
+        name: str,
+        data: DataSteps,
+        text: TrainingText,
+        parent: Start,
+        parent_weights: Callable[[], Step],
+    ) -> None:
+        super().__init__(name, data, text)
+        self._parent = parent
+        self._parent_weights = parent_weights
+
+    @property
+    def base(self) -> Family:
+        return self._parent.family
+
+    def base_weights(self) -> tuple[str, None]:
+        return str(self._parent_weights().output.resolve()), None
+
+    def inputs(self) -> object:
+        return [self._parent_weights().digest, self.spec.init.dropout, self.max_length]
+
+    def _base_vocabulary_id(self) -> object:
+        return self._parent.vocabulary.digest
+
+    def _base_config(self) -> PreTrainedConfig:
+        config = self._parent.config()
+        self.base.set_sizes(config)
+        return config
+
+    def _usual_max_length(self) -> int:
+        return self._parent.max_length

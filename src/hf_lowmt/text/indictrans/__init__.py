@@ -1,0 +1,1 @@
+"""The text processing that IndicTrans2 was trained with."""
