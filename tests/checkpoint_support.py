@@ -188,7 +188,9 @@ def untied_indictrans2(folder):
 
 def _t5_weights(folder, model_class, rows, tied, **settings):
     sizes = {"d_model": WIDTH, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
-    config = model_class.config_class(vocab_size=rows, decoder_start_token_id=0, **sizes, **settings)
+    config = model_class.config_class(
+        vocab_size=rows, decoder_start_token_id=0, **sizes, **settings
+    )
     torch.manual_seed(0)
     weights = {name: it.clone() for name, it in model_class(config).state_dict().items()}
     for name in ["encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight"]:

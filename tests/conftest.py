@@ -1,8 +1,11 @@
+import json
 import os
 import tempfile
+from functools import cache
 
 from loopback_hub import LoopbackHub
 
+os.environ.setdefault("HF_LOWMT_TEST_OUTER_ENVIRONMENT", json.dumps(dict(os.environ)))
 # Set before any Hugging Face library is imported, and inherited by every subprocess.
 HUB = LoopbackHub()
 _HOME = tempfile.TemporaryDirectory(prefix="hf-home-")
@@ -73,6 +76,19 @@ def trained_model(tmp_path_factory):
     overrides = ["systems.vanilla.training.max_steps=150", "systems.vanilla.valid=null"]
     run_recipe(ROOT / "recipes/demo/demo.yaml", out, overrides, only=["vanilla"])
     return out / "systems/vanilla/model"
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """Gives the folder of a tiny checkpoint, by its name in `checkpoint_support.MAKERS`."""
+    from checkpoint_support import MAKERS
+
+    @cache
+    def folder_of(name):
+        MAKERS[name](folder := tmp_path_factory.mktemp(name))
+        return folder
+
+    return folder_of
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
 """Sample text, all of it model-written, and helpers that several test files share."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 
@@ -77,6 +80,24 @@ def edit(path, old, new):
 
 def read_json(path):
     return json.loads(path.read_bytes())
+
+
+def change(file, **settings):
+    file.write_text(json.dumps(read_json(file) | settings))
+
+
+def download(repository):
+    """A public model, fetched with the settings from before the tests set up their own Hub."""
+    script = (
+        "from huggingface_hub import snapshot_download;"
+        f"print(snapshot_download({repository!r}, allow_patterns=['*.json', '*.safetensors']))"
+    )
+    environment = json.loads(os.environ["HF_LOWMT_TEST_OUTER_ENVIRONMENT"])
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=280)
+    if done.returncode:
+        pytest.skip(f"{repository} cannot be downloaded here")
+    return done.stdout.strip()
 
 
 def sets(*overrides):

@@ -15,13 +15,22 @@ from hf_lowmt.models.vocabulary import learn_overlap_vocabulary
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
 
 from support import read_json, sets
-from training_support import PAIRS, make_batches, make_tokenizer, make_trainer
+from training_support import (
+    DIRECTION,
+    PAIRS,
+    make_batches,
+    make_family,
+    make_tokenizer,
+    make_trainer,
+)
 
 SOURCES, TARGETS = PAIRS["spa_Latn"] * 25, PAIRS["eng_Latn"] * 25
 
 
 def encode(seed="", **noise):
-    return NoisyEncoder(make_tokenizer(), TokenNoise(**noise)).encode(SOURCES, TARGETS, seed)
+    return NoisyEncoder(make_family(), TokenNoise(**noise)).encode(
+        SOURCES, TARGETS, DIRECTION, seed
+    )
 
 
 @pytest.mark.parametrize("setting", ["word_drop", "bpe_drop", "switchout", "bpe_dropout"])

@@ -13,7 +13,7 @@ from hf_lowmt.models.presets import PRESETS
 from hf_lowmt.models.scratch import build_model
 
 from support import HINDI, python, sample
-from training_support import DIRECTION, make_tokenizer, tokenizer_of
+from training_support import make_tokenizer, tokenizer_of
 
 
 def round_trip(line):
@@ -39,7 +39,7 @@ def test_only_runs_of_spaces_are_lost(words):
     [("tiny", (3, 2), 128), ("small", (4, 3), 256), ("base", (6, 6), 512)],
 )
 def test_presets_build_and_run(name, layers, width):
-    model = build_model(PRESETS[name], make_tokenizer(), DIRECTION, seed=0)
+    model = build_model(PRESETS[name], make_tokenizer(), seed=0)
     assert (len(model.model.encoder.layers), len(model.model.decoder.layers)) == layers
     assert model.lm_head.weight.shape == (len(make_tokenizer()), width)
     assert model.lm_head.weight is model.get_input_embeddings().weight
@@ -49,7 +49,7 @@ def test_presets_build_and_run(name, layers, width):
 def test_the_seed_alone_decides_the_first_weights():
     def weights(seed):
         torch.rand(1)
-        return build_model(PRESETS["tiny"], make_tokenizer(), DIRECTION, seed).lm_head.weight
+        return build_model(PRESETS["tiny"], make_tokenizer(), seed).lm_head.weight
 
     assert weights(1).equal(weights(1))
     assert not weights(1).equal(weights(2))

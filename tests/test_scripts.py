@@ -11,7 +11,7 @@ from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTranslitera
 
 from hf_lowmt import InputError, convert_script, normalize_indic
 from hf_lowmt.recipe.loading import load_plan
-from hf_lowmt.text.scripts import indic_normalizer
+from hf_lowmt.text.scripts import indic_nlp_normalizer
 
 from support import HINDI, write_lines
 
@@ -85,7 +85,7 @@ def test_normalisation_works_for_any_language_of_the_script():
 
 
 def test_a_missing_or_corrupting_library_is_named(monkeypatch):
-    indic_normalizer.cache_clear()
+    indic_nlp_normalizer.cache_clear()
     corpus = Dataset.from_dict({"hin_Deva": ["क"]})
     monkeypatch.setattr(indic_normalize.DevanagariNormalizer, "NUKTA", "\\u093C")
     with pytest.raises(InputError, match="uninstall indic-nlp-library-itt"):

@@ -22,8 +22,8 @@ from training_support import (
     DIRECTION,
     gradient_of_first_step,
     make_batches,
+    make_family,
     make_model,
-    make_tokenizer,
     make_trainer,
     relative_error,
 )
@@ -40,18 +40,21 @@ def numbered(prefix, size):
 
 @given(size=st.integers(1, 30), cuts=st.lists(st.integers(0, 90), max_size=5))
 def test_each_epoch_holds_every_row_once_however_it_is_cut(size, cuts):
-    mixture = Mixture([Ingredient(numbered("a", size), 1)], DIRECTION, seed=0)
+    mixture = Mixture([Ingredient(numbered("a", size), DIRECTION, 1)], seed=0)
     edges = sorted({0, size, *(cut % size for cut in cuts)})
     for epoch in range(2):
         starts = [edge + epoch * size for edge in edges]
-        rows = [row for a, b in pairwise(starts) for row in mixture.pairs(a, b)[1]]
+        rows = [row for a, b in pairwise(starts) for row in mixture.pairs(a, b)[DIRECTION][1]]
         assert sorted(rows) == sorted(f"a{row}" for row in range(size))
 
 
 def test_weights_are_shares_of_the_pairs_and_upsampled_rows_get_fresh_noise():
     noise = RandomNoise("xyz", column="spa_Latn", rate=0.4)
-    ingredients = [Ingredient(numbered("a", 10), 4, [noise]), Ingredient(numbered("b", 1000), 1)]
-    sources, targets = Mixture(ingredients, DIRECTION, seed=0).pairs(0, 500)
+    ingredients = [
+        Ingredient(numbered("a", 10), DIRECTION, 4, [noise]),
+        Ingredient(numbered("b", 1000), DIRECTION, 1),
+    ]
+    sources, targets = Mixture(ingredients, seed=0).pairs(0, 500)[DIRECTION]
     assert Counter(target[0] for target in targets) == {"a": 400, "b": 100}
     assert Counter(targets)["a3"] == 40
     assert len(set(sources)) == 500
@@ -66,8 +69,8 @@ def test_batches_keep_to_the_budget_and_cover_the_corpus(lengths, budget):
     corpus = Dataset.from_dict(
         {code: ["a " * pair[side] for pair in lengths] for side, code in enumerate(DIRECTION)}
     )
-    mixture = Mixture([Ingredient(corpus, 1)], DIRECTION, seed=0)
-    batches = TokenBatches(mixture, make_tokenizer(), budget)
+    mixture = Mixture([Ingredient(corpus, DIRECTION, 1)], seed=0)
+    batches = TokenBatches(mixture, make_family(), budget)
     epoch = [batches.batch(step) for step in range(round(batches.steps_per_epoch()))]
     seen = [(len(source) - 1, len(target) - 1) for batch in epoch for source, target in batch]
     assert sorted(seen) == sorted(lengths)

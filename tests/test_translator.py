@@ -1,5 +1,4 @@
 import io
-import json
 import pickle
 import shutil
 import sys
@@ -8,11 +7,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoTokenizer
 
 from hf_lowmt import InputError, Translator
 from hf_lowmt.text.sentences import split_to_fit
 
-from support import read_json, sample
+from support import change, sample
 
 SPANISH = sample("test.spa_Latn")[:12]
 GALICIAN = sample("test.glg_Latn")[:12]
@@ -26,10 +26,6 @@ def translator(trained_model):
 @pytest.fixture
 def copied_model(trained_model, tmp_path):
     return shutil.copytree(trained_model, tmp_path / "model")
-
-
-def change(file, **settings):
-    file.write_text(json.dumps(read_json(file) | settings))
 
 
 def test_order_is_kept_whatever_the_batch_size(translator):
@@ -54,7 +50,7 @@ def test_any_source_is_accepted_but_only_the_models_target(translator):
 
 def test_a_long_paragraph_keeps_its_ending(translator):
     [paragraph] = translator.translate([" ".join(SPANISH)])
-    assert len(translator.tokenizer.tokenize(paragraph)) > 20
+    assert len(paragraph.split()) > 15
     assert paragraph != translator.translate([" ".join([*SPANISH[:-1], SPANISH[0]])])[0]
 
 
@@ -105,18 +101,43 @@ def test_a_models_own_code_is_not_run(copied_model, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_model_that_needs_tags_is_refused(translator, copied_model):
+def test_a_model_with_tags_of_an_unknown_kind_is_refused(translator, copied_model):
     change(copied_model / "config.json", hf_lowmt=None)
     foreign = Translator(copied_model)
     assert foreign.translate(SPANISH) == translator.translate(SPANISH)
-    foreign.tokenizer.add_tokens([">>fra<<"])
-    foreign.tokenizer.save_pretrained(copied_model)
+    tokenizer = AutoTokenizer.from_pretrained(copied_model)
+    tokenizer.add_tokens(["<2fr>"])
+    tokenizer.save_pretrained(copied_model)
     with pytest.raises(InputError, match="needs language tags"):
-        Translator(copied_model)
+        Translator(copied_model).translate(SPANISH)
+
+
+def test_a_model_of_format_version_1_opens_whole(translator, copied_model, spelling):
+    record = {"version": 1, "source": "spa_Latn", "target": "eng_Latn", "to_high": ["glg_Latn"]}
+    change(copied_model / "config.json", hf_lowmt=record)
+    spelling.save(copied_model / "to_high.glg_Latn.json")
+    old = Translator(copied_model)
+    assert old.translate(GALICIAN, "glg_Latn") == translator.translate(spelling.to_high(GALICIAN))
+    with pytest.raises(InputError, match="accepted: eng_Latn"):
+        old.translate(SPANISH, target="fra_Latn")
+
+
+def test_a_batch_that_does_not_fit_into_memory_is_halved(translator, trained_model):
+    tight, most = Translator(trained_model), 3
+
+    def allocate(_module, inputs):
+        if len(inputs[0]) > most:
+            torch.empty(2**58)
+
+    tight.model.get_encoder().embed_tokens.register_forward_pre_hook(allocate)
+    assert tight.translate(SPANISH) == translator.translate(SPANISH)
+    most = 0
+    with pytest.raises(InputError, match=r"out of memory.*lower num_beams"):
+        tight.translate(SPANISH)
 
 
 def test_a_newer_model_format_asks_for_an_upgrade(copied_model):
-    change(copied_model / "config.json", hf_lowmt={"version": 2})
+    change(copied_model / "config.json", hf_lowmt={"version": 3})
     with pytest.raises(InputError, match="upgrade"):
         Translator(copied_model)
 

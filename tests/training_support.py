@@ -11,9 +11,11 @@ from datasets import Dataset
 from transformers import TrainerCallback
 
 from hf_lowmt import RandomNoise
-from hf_lowmt.models.folder import load_tokenizer
+from hf_lowmt.models.families.preset import PresetFamily
 from hf_lowmt.models.presets import PRESETS
+from hf_lowmt.models.record import Record
 from hf_lowmt.models.scratch import build_model
+from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches
@@ -26,27 +28,41 @@ DIRECTION = ("spa_Latn", "eng_Latn")
 PAIRS = {code: sample(f"train.{code}")[:40] for code in DIRECTION}
 
 
+_SCRATCH = tempfile.TemporaryDirectory()
+
+
+def vocabulary_folder(lines, size=200):
+    folder = Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+    save_vocabulary(learn_vocabulary(lines, size), 64, folder)
+    return folder
+
+
 def tokenizer_of(lines, size=200):
-    with tempfile.TemporaryDirectory() as folder:
-        save_vocabulary(learn_vocabulary(lines, size), 64, Path(folder))
-        return load_tokenizer(folder)
+    return load_tokenizer(vocabulary_folder(lines, size))
+
+
+@cache
+def make_family():
+    return PresetFamily(vocabulary_folder([*PAIRS["spa_Latn"], *PAIRS["eng_Latn"]]), Record())
 
 
 @cache
 def make_tokenizer():
-    return tokenizer_of([*PAIRS["spa_Latn"], *PAIRS["eng_Latn"]])
+    return load_tokenizer(make_family().folder)
 
 
 def make_model():
     preset = dataclasses.replace(
         PRESETS["tiny"], width=16, feed_forward=32, encoder_layers=1, decoder_layers=1
     )
-    return build_model(preset, make_tokenizer(), DIRECTION, seed=0)
+    return build_model(preset, make_tokenizer(), seed=0)
 
 
 def make_batches(budget=250, noise=None):
-    noised = Ingredient(Dataset.from_dict(PAIRS), 1, [RandomNoise("aeo", column="spa_Latn")])
-    return TokenBatches(Mixture([noised], DIRECTION, seed=0), make_tokenizer(), budget, noise)
+    noised = Ingredient(
+        Dataset.from_dict(PAIRS), DIRECTION, 1, [RandomNoise("aeo", column="spa_Latn")]
+    )
+    return TokenBatches(Mixture([noised], seed=0), make_family(), budget, noise)
 
 
 def make_trainer(folder, scorer=None, **settings):

@@ -36,7 +36,11 @@ def write_tuning_recipe(folder, checkpoints, ways=WAYS, **training):
     recipe = {
         "corpora": {"pairs": {"path": str(folder / "pairs"), "languages": list(LINES)}},
         "systems": {
-            f"{name}-{way}": {"init": {"checkpoint": str(path), "dropout": 0, "max_length": 48}, **system, **changes}
+            f"{name}-{way}": {
+                "init": {"checkpoint": str(path), "dropout": 0, "max_length": 48},
+                **system,
+                **changes,
+            }
             for name, path in checkpoints.items()
             for way, changes in ways.items()
         },

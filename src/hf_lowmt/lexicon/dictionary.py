@@ -6,7 +6,7 @@ from math import isfinite
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import RowCounts
@@ -100,7 +100,7 @@ def _rows_of(entries: Given) -> Iterable[object]:
 def _checked(row: object) -> Entry:
     match row:
         case (str(word), str(translation), *more) if len(more) < 2:
-            confidence = more[0] if more else 1.0
+            confidence: Any = more[0] if more else 1.0
             word, translation = " ".join(word.split()), " ".join(translation.split())
             is_weight = isinstance(confidence, Real) and isfinite(confidence) and not confidence < 0
             if phrase_key(word) and phrase_key(translation) and is_weight:

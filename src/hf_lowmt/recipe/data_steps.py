@@ -86,7 +86,7 @@ class DataSteps:
 
         def build(output: Path) -> Notes:
             overlap = Overlap(map(dataset_of, held_out))
-            rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
+            rules: Rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
             counts = RowCounts.from_dict(read.notes)
             notes = _write(rows_of(dataset_of(read)), rules, counts, output, source)
             met = {step.digest: overlap.rows_met(dataset_of(step)) for step in held_out}

@@ -135,8 +135,8 @@ def _log_findings(systems: list[SystemSteps]) -> None:
         for role, counts in row_counts(system).items():
             lines.append(f"{role}: {RowCounts.from_dict(counts)}")
             lines += [
-                f"{role}: {rows:,} rows ({rows / counts['read']:.1%}) were also in {corpus}, "
-                "and are kept out of training"
+                f"{role}: {rows:,} of its rows ({rows / counts['read']:.1%}) also stood in "
+                f"{corpus}, and are kept out of training"
                 for corpus, rows in counts.get("also_in", {}).items()
             ]
     lines += [f"{it.name}: {line}" for it in systems for line in it.start.findings()]

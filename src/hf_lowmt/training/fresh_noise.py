@@ -9,7 +9,7 @@ from transformers import Trainer, TrainerCallback, TrainerState
 
 from hf_lowmt.augment.transform import Transform
 from hf_lowmt.errors import InputError
-from hf_lowmt.training.mixture import Ingredient
+from hf_lowmt.training.mixture import noised_rows
 
 Tokenize = Callable[[dict[str, list[Any]]], Mapping[str, Sequence[Any]]]
 
@@ -34,7 +34,8 @@ class _FreshRows(torch.utils.data.Dataset[dict[str, Any]], TrainerCallback):
     def __init__(
         self, text: datasets.Dataset, transforms: Sequence[Transform], tokenize: Tokenize
     ) -> None:
-        self._text = Ingredient(text, weight=1, transforms=transforms)
+        self._text = text
+        self._transforms = transforms
         self._tokenize = tokenize
         # In shared memory, or persistent loader workers would keep the first epoch for ever.
         self._epoch = torch.zeros((), dtype=torch.long).share_memory_()
@@ -43,13 +44,15 @@ class _FreshRows(torch.utils.data.Dataset[dict[str, Any]], TrainerCallback):
         self._epoch.fill_(int(state.epoch or 0))
 
     def __len__(self) -> int:
-        return len(self._text.corpus)
+        return len(self._text)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         return self.__getitems__([index])[0]
 
     def __getitems__(self, indices: list[int]) -> list[dict[str, Any]]:
-        encoded = self._tokenize(self._text.noised(indices, int(self._epoch)))
+        encoded = self._tokenize(
+            noised_rows(self._text, self._transforms, indices, int(self._epoch))
+        )
         return [
             {name: cells[row] for name, cells in encoded.items()} for row in range(len(indices))
         ]

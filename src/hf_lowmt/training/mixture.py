@@ -30,10 +30,17 @@ class Ingredient:
         return replace(self, corpus=self.corpus.select(kept, keep_in_memory=True))
 
     def noised(self, rows: Sequence[int], epoch: int) -> Sides:
-        columns: dict[str, list[str]] = self.corpus[rows]
-        for transform in self.transforms:
-            columns |= transform.for_epoch(epoch)(columns)
+        columns = noised_rows(self.corpus, self.transforms, rows, epoch)
         return columns[self.direction[0]], columns[self.direction[1]]
+
+
+def noised_rows(
+    corpus: Dataset, transforms: Sequence[Transform], rows: Sequence[int], epoch: int
+) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = corpus[rows]
+    for transform in transforms:
+        columns |= transform.for_epoch(epoch)(columns)
+    return columns
 
 
 def at_temperature(ingredients: Sequence[Ingredient], temperature: float) -> list[Ingredient]:

@@ -13,7 +13,7 @@ from transformers.models.m2m_100.modeling_m2m_100 import (
 
 from hf_lowmt.errors import InputError
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "encoder_vocab_size": 4,
     "decoder_vocab_size": 4,
     **{f"{stack}_embed_dim": 512 for stack in ("encoder", "decoder")},
@@ -75,7 +75,7 @@ class _Stacks(M2M100Model):
             stack.layernorm_embedding = _EmbeddingNorm(config.d_model, config.dropout)
             stack.dropout = 0.0
             stack.layers[0].register_forward_pre_hook(stack.layernorm_embedding.before_layer)
-        self.post_init()
+        self.post_init()  # type: ignore[no-untyped-call]
 
     def get_input_embeddings(self) -> Any:
         return self.decoder.embed_tokens
@@ -93,7 +93,7 @@ class _EmbeddingNorm(torch.nn.LayerNorm):
 
 class IndicTransForConditionalGeneration(M2M100ForConditionalGeneration):
     config: IndicTransConfig  # type: ignore[assignment]
-    _tied_weights_keys: ClassVar = {"lm_head.weight": "model.decoder.embed_tokens.weight"}
+    _tied_weights_keys = {"lm_head.weight": "model.decoder.embed_tokens.weight"}  # noqa: RUF012
 
     def __init__(self, config: Any) -> None:
         if not (
@@ -108,4 +108,4 @@ class IndicTransForConditionalGeneration(M2M100ForConditionalGeneration):
         M2M100PreTrainedModel.__init__(self, config)
         self.model = _Stacks(config)
         self.lm_head = torch.nn.Linear(config.d_model, config.decoder_vocab_size, bias=False)
-        self.post_init()
+        self.post_init()  # type: ignore[no-untyped-call]

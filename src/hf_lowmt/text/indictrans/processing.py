@@ -11,8 +11,8 @@ from hf_lowmt.text.scripts import INDIC_NLP_LANGUAGES, indic_extra, indic_nlp_no
 
 # Whose rules IndicNLP applies. Others go by their script, or else take Hindi's, which change
 # nothing but spacing outside Devanagari.
-_RULES = {"eng_Latn": "en", "kha_Latn": "en", "lus_Latn": "en", "asm_Beng": "as", "mar_Deva": "mr"}
-_SCRIPT_RULES = INDIC_NLP_LANGUAGES | {"Arab": "ur", "Aran": "ur", "Olck": "or"}
+_RULES = {"asm_Beng": "as", "mar_Deva": "mr"}
+_SCRIPT_RULES = INDIC_NLP_LANGUAGES | {"Arab": "ur", "Aran": "ur", "Latn": "en", "Olck": "or"}
 
 _PLAIN_SIGNS = str.maketrans("`´‘‚’„“”«»–—", "'''''" + '"""""' + "--")
 _TIGHTENED = [
@@ -42,16 +42,18 @@ class Processor:
         # By offsets within the Unicode blocks, as in training, not by letter names.
         self._convert = UnicodeIndicTransliterator.transliterate
         self._normalize: Callable[[str], str]
+        self._tokenize: Callable[[str], list[str]]
+        self._join: Callable[[str], str]
         if rules == "en":
             self._normalize, moses = MosesPunctNormalizer().normalize, MosesTokenizer("en")
             self._tokenize = lambda text: moses.tokenize(text, escape=False)
-        else:
-            self._normalize = normalize_urdu if rules == "ur" else indic_nlp_normalizer(rules)
-            self._tokenize = lambda text: indic_tokenize.trivial_tokenize(text, rules)
-        self._join: Callable[[str], str] = indic_detokenize.trivial_detokenize
-        if code == "eng_Latn":
             detokenizer = MosesDetokenizer("en")
             self._join = lambda text: detokenizer.detokenize(text.split(" "))
+        else:
+            self._normalize = normalize_urdu if rules == "ur" else indic_nlp_normalizer(rules)
+            # IndicNLP keeps a number such as 2,400 whole only if something comes before it.
+            self._tokenize = lambda text: indic_tokenize.trivial_tokenize(f"x {text}", rules)[1:]
+            self._join = lambda text: indic_detokenize.trivial_detokenize(f"\n{text}")[1:]
 
     def prepare(self, text: str) -> str:
         """For training, which has no placeholders."""

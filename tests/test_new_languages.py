@@ -1,0 +1,209 @@
+"""Tags and characters, in each family's own files and with its real tokenizer class."""
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from hf_lowmt import InputError, Translator
+from hf_lowmt.models.audit import Audit
+from hf_lowmt.models.extension import Extension
+from hf_lowmt.models.loading import load_model, open_family
+from hf_lowmt.models.rows import grow
+from hf_lowmt.models.tags import find_tag, related_tags
+from hf_lowmt.recipe.runner import run_recipe
+
+from checkpoint_support import ENGLISH, MAKERS, SPANISH, marian
+from support import read_json, write_lines
+from tuning_support import NEW, SOURCE, write_tuning_recipe
+
+TAGGED = ["marian", "m2m100", "nllb", "indictrans2"]
+PLAIN = ["marian", "m2m100", "nllb", "t5", "mt5"]
+WORDS = ["ꞌbɨ̃ra", "ɓa haɓe aɓ ɓ ɓɓ", "মিঞা", "kʷa", "the other"]
+JOINED = "क्\u200dष क्\u200cष"
+
+
+def audited(family, lines, side="target"):
+    audit = Audit(family, side)
+    audit.add(lines, NEW)
+    return audit
+
+
+def extended(base, folder, lines=(), related=None, directions=((SOURCE, NEW),)):
+    family = open_family(base)
+    audits = {side: audited(family, list(lines), side) for side in ("source", "target")}
+    return Extension(family, directions, related or {}).save(
+        folder,
+        {side: audit.missing() for side, audit in audits.items()},
+        {side: audit.normalized_away() for side, audit in audits.items()},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "tag"),
+    [("marian", ">>mjw_Latn<<"), ("m2m100", "__mjw_Latn__"), ("nllb", NEW), ("indictrans2", NEW)],
+)
+def test_a_new_tag_is_one_token_that_starts_from_its_relative(name, tag, checkpoint, tmp_path):
+    model, base = load_model(checkpoint(name))
+    table = model.get_encoder().embed_tokens.weight
+    old = table.detach().clone()
+    family, rows = extended(checkpoint(name), tmp_path, WORDS, {NEW: SOURCE})
+    grow(model, family, rows)
+    ids = family.vocabularies["source"].ids
+    assert ids.items() > base.vocabularies["source"].ids.items()
+    assert ids[tag] >= len(old)
+    assert torch.equal(table[: len(old)], old)
+    assert torch.equal(table[ids[tag]], old[ids[base.tag(SOURCE)]])
+    assert len({tuple(table[row.id].tolist()) for row in rows["source"]}) == len(rows["source"])
+    sources, targets = open_family(tmp_path).encode_pairs(["a"], ["a"], (SOURCE, NEW))
+    assert ids[tag] in [*sources[0][:2], targets[0][0]]
+
+
+@pytest.mark.parametrize("name", PLAIN)
+def test_the_real_tokenizer_keeps_its_ids_and_gives_the_text_back(name, checkpoint, tmp_path):
+    before = AutoTokenizer.from_pretrained(checkpoint(name))
+    family, _ = extended(checkpoint(name), tmp_path, [*WORDS, JOINED])
+    after = AutoTokenizer.from_pretrained(tmp_path)
+    assert after.get_vocab().items() > before.get_vocab().items()
+    assert after.get_vocab() == family.vocabularies["source"].ids
+    for old, new in zip(before(SPANISH).input_ids, after(SPANISH).input_ids, strict=True):
+        assert old == new
+    encoded = after([*WORDS, JOINED]).input_ids
+    assert after.batch_decode(encoded, skip_special_tokens=True) == [*WORDS, JOINED]
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_any_text_of_added_characters_survives(name, checkpoint, tmp_path):
+    alphabet = "ɓɨꞌʷঞমthe"
+    family, _ = extended(checkpoint(name), tmp_path, [alphabet])
+    target = family.vocabularies["target"]
+
+    @settings(max_examples=50)
+    @given(st.lists(st.text(alphabet, min_size=1), min_size=1).map(" ".join))
+    def survives(text):
+        [ids] = target.encode([text])
+        assert target.unknown_id not in ids
+        assert target.decode([ids]) == [text]
+
+    survives()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "prefix"),
+    [
+        ("marian", {}, ">>fra<< "),
+        ("marian_with_two_vocabularies", {}, ">>fra<< "),
+        ("m2m100", {"src_lang": "en", "tgt_lang": "fr"}, ""),
+        ("nllb", {"src_lang": "eng_Latn", "tgt_lang": "fra_Latn"}, ""),
+        ("t5", {}, "translate English to French: "),
+    ],
+)
+def test_our_ids_are_those_of_the_real_tokenizer(name, options, prefix, checkpoint):
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint(name), **options)
+    expected = tokenizer([prefix + line for line in SPANISH], text_target=ENGLISH)
+    encoded = open_family(checkpoint(name)).encode_pairs(SPANISH, ENGLISH, (SOURCE, "fra_Latn"))
+    assert encoded == (expected["input_ids"], expected["labels"])
+
+
+@pytest.mark.parametrize("name", TAGGED)
+def test_a_missing_tag_is_an_error_and_a_typed_one_is_text(name, checkpoint):
+    translator = Translator(checkpoint(name))
+    with pytest.raises(InputError, match="no tag for mjw_Latn; accepted: the codes of"):
+        translator.translate(["a dog"], SOURCE, NEW)
+    with pytest.raises(InputError, match="name the target language"):
+        translator.translate(["a dog"], SOURCE)
+    family = translator.family
+    vocabulary, tag = family.vocabularies["source"], family.tag(SOURCE)
+    [ids] = vocabulary.encode([f"{tag} a </s> b"], ended=False)
+    assert {vocabulary.ids[tag], vocabulary.ids["</s>"]}.isdisjoint(ids)
+
+
+def test_only_a_model_without_a_source_tag_takes_any_source(checkpoint):
+    assert len(Translator(checkpoint("marian")).translate(["a dog"], NEW, "fra_Latn")) == 1
+    with pytest.raises(InputError, match="no tag for mjw_Latn"):
+        Translator(checkpoint("m2m100")).translate(["a dog"], NEW, "fra_Latn")
+
+
+def test_a_bilingual_marian_knows_its_target_and_gets_tags_only_for_several(tmp_path):
+    marian(tmp_path, tags=())
+    assert len(Translator(tmp_path).translate(["un perro"], target="eng_Latn")) == 1
+    with pytest.raises(InputError, match="does not write fra_Latn"):
+        Translator(tmp_path).translate(["un perro"], target="fra_Latn")
+    family = open_family(tmp_path)
+    assert not Extension(family, [(SOURCE, NEW)], {}).new_tags
+    several = Extension(family, [(SOURCE, "kha_Latn"), (SOURCE, "hin_Latn")], {})
+    assert list(several.new_tags) == [">>kha<<", ">>hin_Latn<<"]
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("hin_Deva", "hi"),
+        ("arb_Arab", "ar"),
+        ("npi_Deva", "ne"),
+        ("nso_Latn", "ns"),
+        ("tgl_Latn", "tl"),
+        ("zho_Hans", "zh"),
+        ("ast_Latn", "ast"),
+        ("hin_Latn", None),
+        ("ary_Arab", None),
+    ],
+)
+def test_codes_find_their_tags(code, name):
+    assert find_tag(code, {it: it for it in ["hi", "ar", "ne", "ns", "tl", "zh", "ast"]}) == name
+
+
+def test_a_tag_with_no_named_relative_starts_from_the_nearest():
+    tags = {it: it for it in ["en", "hi", "mr", "bn"]}
+    assert related_tags("hin_Latn", tags) == ["hi"]
+    assert related_tags("mag_Deva", tags) == ["hi", "mr"]
+    assert related_tags("sat_Olck", tags) == list(tags)
+
+
+def test_two_languages_never_train_under_one_tag(checkpoint):
+    both = [("arb_Arab", SOURCE), ("ara_Arab", SOURCE)]
+    extension = Extension(open_family(checkpoint("m2m100")), both, {})
+    assert (extension.tags["arb_Arab"], extension.tags["ara_Arab"]) == ("__ar__", "__ara__")
+    assert extension.new_tags == {"__ara__": ["__ar__"]}
+
+
+def test_the_audit_counts_unknown_ids_and_not_pieces(checkpoint):
+    audit = audited(open_family(checkpoint("m2m100")), ["মিঞা মিঞা", "the"])
+    assert audit.missing() == {"ঞ": 2}
+    assert audit.unknown_tokens == 3
+
+
+def test_a_run_reports_each_side_before_training(checkpoint, tmp_path, cli):
+    recipe = write_tuning_recipe(tmp_path, {"a": checkpoint("marian")}, {"b": {}}, max_steps=1)
+    write_lines(tmp_path / f"pairs.{SOURCE}", ["the døg", "øø", "a house", "we eat"])
+    _, _, log = cli("run", recipe, "--out", tmp_path / "out")
+    assert (
+        log.index("lacks (added): ø 6") < log.index("lacks (added): ɓ 3") < log.index("training ")
+    )
+    assert "the new tag >>mjw_Latn<< starts from >>fra<<, >>eng<<" in log
+    audit = read_json(tmp_path / "out/systems/a-b/vocabulary.json")
+    assert (audit["target"]["missing"]["ʷ"], audit["target"]["not_kept"]) == (1, {})
+    _, _, log = cli(
+        "run", recipe, "--out", tmp_path / "out", "--set", "systems.a-b.add_characters=no"
+    )
+    assert "drops these characters of the target text: ɓ 3" in log
+
+
+def test_joiners_that_a_model_cannot_keep_are_reported(checkpoint, tmp_path):
+    family = open_family(checkpoint("indictrans2"))
+    audit = Audit(family, "target")
+    audit.add([JOINED], "hin_Deva")
+    assert audit.not_kept_by(family) == {"\u200d": 1, "\u200c": 1}
+
+
+def test_an_untrained_source_needs_a_borrowed_tag(checkpoint, tmp_path):
+    recipe = write_tuning_recipe(tmp_path, {"a": checkpoint("nllb")}, {"b": {}}, max_steps=1)
+    write_lines(tmp_path / "test.sco_Latn", ["the dug"])
+    write_lines(tmp_path / f"test.{NEW}", ["ɓa"])
+    test = f"tests.scots={{path: {tmp_path}/test, direction: [sco_Latn, {NEW}]}}"
+    with pytest.raises(InputError, match=r"the test scots: .*related: \{sco_Latn: CODE\}"):
+        run_recipe(recipe, tmp_path / "out", [test])
+    assert not list(tmp_path.glob("out/store/weights-*"))
+    run_recipe(recipe, tmp_path / "out", [test, f"systems.a-b.related={{sco_Latn: {SOURCE}}}"])
+    assert open_family(tmp_path / "out/systems/a-b/model").tag("sco_Latn") == SOURCE

@@ -1,0 +1,139 @@
+"""`hf-lowmt train`."""
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_lowmt import Translator
+from hf_lowmt.corpus.splitting import held_out_rows
+from hf_lowmt.text.words import comparison_key
+
+from support import ROOT, edit, read_json, sample, sets, write_lines
+
+DEMO = ROOT / "recipes/demo"
+SPANISH, ENGLISH = sample("train.spa_Latn")[:60], sample("train.eng_Latn")[:60]
+QUICK = sets("systems.trained.init.max_length=60", "systems.trained.decoding={num_beams: 1}")
+
+
+@pytest.fixture
+def train(cli, tmp_path):
+    files = [
+        write_lines(tmp_path / "a.txt", ["", *SPANISH]),
+        write_lines(tmp_path / "b.txt", ["x", *ENGLISH]),
+    ]
+
+    def run(*options, files=files):
+        languages = ["--source", "spa_Latn", "--target", "eng_Latn"]
+        return cli(
+            "train",
+            *files,
+            *languages,
+            "--max-steps",
+            2,
+            "--out",
+            tmp_path / "out",
+            *QUICK,
+            *options,
+        )
+
+    return run
+
+
+def test_it_splits_trains_and_leaves_a_recipe_that_runs(train, cli, tmp_path):
+    status, printed, _ = train()
+    out = tmp_path / "out"
+    assert status == 0
+    assert printed.endswith(f"{out}/systems/trained/model\n")
+    counts = read_json(out / "systems/trained/data.json")
+    assert [part["read"] for part in counts.values()] == [52, 3, 6]
+    assert counts["train.train"]["dropped"]["blank"] == 1
+    parts = [file.read_text().splitlines() for file in out.glob("text-*/*.spa_Latn")]
+    assert sorted(line for part in parts for line in part) == sorted(["", *SPANISH])
+    moved = out.rename(tmp_path / "moved")
+    _, printed, _ = cli("run", moved / "recipe.yaml", "--out", moved, "--dry-run")
+    assert "systems.trained: already trained" in printed
+
+
+def test_a_rerun_trains_nothing_and_keeps_an_edited_recipe(train, tmp_path):
+    train()
+    edit(tmp_path / "out/recipe.yaml", "max_steps: 2", "max_steps: 7")
+    assert train()[0] == 0
+    assert len(list(tmp_path.glob("out/store/weights-*"))) == 1
+    assert "max_steps: 7" in (tmp_path / "out/recipe.yaml.kept1").read_text()
+
+
+def test_a_checkpoint_is_scored_before_and_after(train, checkpoint, tmp_path):
+    own_test = [DEMO / "test.spa_Latn", DEMO / "test.eng_Latn"]
+    status, _, log = train("--model", checkpoint("marian"), "--lora", "--test", *own_test)
+    assert status == 0, log
+    systems = tmp_path / "out/systems"
+    assert {row["system"] for row in read_json(tmp_path / "out/results.json")} == {
+        "before",
+        "trained",
+    }
+    as_released = Translator(checkpoint("marian")).model.state_dict()
+    for name, weight in Translator(systems / "before/model").model.state_dict().items():
+        assert weight.equal(as_released[name])
+    assert (systems / "trained/adapter/adapter_model.safetensors").is_file()
+    assert read_json(systems / "trained/data.json")["test.test"]["read"] == len(
+        sample("test.spa_Latn")
+    )
+
+
+@pytest.mark.parametrize("model", [None, "nllb"])
+def test_imitate_builds_the_zero_shot_system(model, train, checkpoint, tmp_path):
+    options = ["--imitate", f"glg_Latn={DEMO / 'untranslated.glg_Latn'}"]
+    options += ["--model", checkpoint(model)] if model else []
+    status, _, log = train(*options, files=[DEMO / "train.spa_Latn", DEMO / "train.eng_Latn"])
+    assert status == 0, log
+    recipe = yaml.safe_load((tmp_path / "out/recipe.yaml").read_text())
+    assert "imitate" in recipe["systems"]["trained"]["train"][0]["augment"][0]
+    translator = Translator(tmp_path / "out/systems/trained/model")
+    assert translator.translate_in_detail(["unha camisa"], "glg_Latn")[0].read_as == "una camisa"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "English"], "not a language code"),
+        (["--target", "spa_Latn"], "each once"),
+        (["--target", "eng_Latn=English"], "no headers"),
+        (["--imitate", "glg_Latn"], "--imitate CODE=FILE"),
+        (["--imitate", "glg_Latn=absent.txt"], "absent.txt: cannot be read"),
+        (["--lora"], "name one with --model"),
+        (["--model", "./absent"], "there is no model here"),
+    ],
+)
+def test_bad_options_are_named(options, message, train):
+    status, _, error = train(*options)
+    assert (status, message in error) == (2, True), error
+
+
+@pytest.mark.parametrize(
+    ("spanish", "english", "message"),
+    [
+        (SPANISH[:19], ENGLISH[:19], "at least 20 pairs"),
+        (SPANISH, ENGLISH[:-1], "files of unequal length"),
+        (SPANISH, SPANISH, "too few distinct pairs"),
+    ],
+)
+def test_bad_files_are_named(spanish, english, message, train, tmp_path):
+    status, _, error = train(
+        files=[write_lines(tmp_path / "c", spanish), write_lines(tmp_path / "d", english)]
+    )
+    assert (status, message in error) == (2, True), error
+
+
+SENTENCES = st.text("abA .", max_size=3)
+
+
+@given(st.lists(st.tuples(SENTENCES, SENTENCES), max_size=60), st.randoms())
+def test_held_out_rows_share_no_sentence_and_do_not_depend_on_order(rows, random):
+    def keys_by_part(rows):
+        chosen = held_out_rows(rows, {"valid": 2, "test": 3})
+        return [(comparison_key(cell), part) for at, part in chosen.items() for cell in rows[at]]
+
+    found = keys_by_part(rows)
+    assert len(dict(found)) == len(found) <= 10
+    assert keys_by_part(random.sample(rows, len(rows))) == found
