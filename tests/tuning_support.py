@@ -17,7 +17,7 @@ LINES = {
 WAYS = {
     "full": {},
     "frozen": {"freeze": ["encoder", "embeddings"]},
-    "lora": {"lora": {"r": 8, "lora_alpha": 16}},
+    "lora": {"lora": {"r": 16, "lora_alpha": 8}},
 }
 
 

@@ -192,15 +192,16 @@ class Family(ABC):
         config.update(self.record.as_config())
         names = ["bos_token_id", "pad_token_id", "eos_token_id", "decoder_start_token_id"]
         ids = {name: getattr(config, name, None) for name in names}
-        # Neither is ever a label, but label smoothing leaves them some chance.
-        never = {config.pad_token_id, self.vocabularies["target"].unknown_id}
-        only_direction = self.record.directions[0] if len(self.record.targets) == 1 else None
+        direction = self.record.directions[0]
+        # None of these is ever a label, but label smoothing leaves them some chance.
+        never = {ids["bos_token_id"], ids["pad_token_id"], self.vocabularies["target"].unknown_id}
+        never -= {None, *self.encode_targets([""], direction)[0]}
         model.generation_config = GenerationConfig(
             max_length=max_length,
-            suppress_tokens=sorted(never - {None, config.eos_token_id}),
+            suppress_tokens=sorted(never),
             use_cache=True,
             **ids,
-            **(self.forced_first_token(only_direction) if only_direction else {}),
+            **(self.forced_first_token(direction) if len(self.record.targets) == 1 else {}),
         )
 
     # Weights
