@@ -1,5 +1,8 @@
 """Tags and characters, in each family's own files and with its real tokenizer class."""
 
+import json
+import shutil
+
 import pytest
 import torch
 from hypothesis import given, settings
@@ -172,6 +175,16 @@ def test_the_audit_counts_unknown_ids_and_not_pieces(checkpoint):
     audit = audited(open_family(checkpoint("m2m100")), ["মিঞা মিঞা", "the"])
     assert audit.missing() == {"ঞ": 2}
     assert audit.unknown_tokens == 3
+
+
+def test_a_character_that_longer_tokens_always_cover_is_not_missing(checkpoint, tmp_path):
+    """So it is with the comma of IndicTrans2's English vocabulary."""
+    folder = shutil.copytree(checkpoint("indictrans2"), tmp_path / "model")
+    ids = read_json(folder / "dict.SRC.json")
+    ids["taken out"] = ids.pop("h")
+    (folder / "dict.SRC.json").write_text(json.dumps(ids))
+    assert not audited(open_family(folder), ["the"], "source").missing()
+    assert audited(open_family(folder), ["the hhh"], "source").missing() == {"h": 3}
 
 
 def test_a_run_reports_each_side_before_training(checkpoint, tmp_path, cli):

@@ -26,25 +26,26 @@ class Audit:
     unknown_tokens: int = 0
     _typed: dict[str, Counter[str]] = field(default_factory=dict)
     _prepared: Counter[str] = field(default_factory=Counter)
-    _normalized: Counter[str] = field(default_factory=Counter)
+    _in_unknown_words: Counter[str] = field(default_factory=Counter)
 
     def add(self, texts: list[str], language: str) -> None:
-        vocabulary, prepared = (
-            self.family.vocabularies[self.side],
-            self.family.prepared(texts, language),
-        )
+        vocabulary = self.family.vocabularies[self.side]
+        prepared = self.family.prepared(texts, language)
         self._typed.setdefault(language, Counter()).update("".join(texts))
         self._prepared.update("".join(prepared))
-        self._normalized.update("".join(map(vocabulary.normalize, prepared)))
+        if (unknown := vocabulary.unknown_id) is None:
+            return
+        words = Counter(" ".join(prepared).split())
         # On the final ids: a piece of the subword model may have none.
-        if vocabulary.unknown_id is not None:
-            encoded = vocabulary.encode(prepared, ended=False)
-            self.unknown_tokens += sum(ids.count(vocabulary.unknown_id) for ids in encoded)
+        for word, ids in zip(words, vocabulary.encode(list(words), ended=False), strict=True):
+            if unknown in ids:
+                self.unknown_tokens += words[word] * ids.count(unknown)
+                self._in_unknown_words.update(vocabulary.normalize(word) * words[word])
 
     def missing(self) -> Counter[str]:
-        """The characters that have no token."""
+        """The characters that have no token, in words that no longer token covers either."""
         has = self.family.vocabularies[self.side].has
-        return _chosen(self._normalized, lambda it: it != WORD_START and not has(it))
+        return _chosen(self._in_unknown_words, lambda it: it != WORD_START and not has(it))
 
     def normalized_away(self) -> Counter[str]:
         """The letters, marks and joiners that the tokenizer's normaliser changes or removes."""
@@ -57,7 +58,9 @@ class Audit:
         """The characters that do not come back when `family` encodes and decodes them."""
         vocabulary, lost = family.vocabularies[self.side], Counter[str]()
         for language, typed in self._typed.items():
-            probes = family.prepared([f"0{character}0" for character in typed], language)
+            probes = family.prepared(
+                [f"0{character}0 {character}" for character in typed], language
+            )
             returned = vocabulary.decode(vocabulary.encode(probes, ended=False))
             back = dict(zip(typed, family.restored(returned, language), strict=True))
             lost += _chosen(typed, lambda it, back=back: _lacks(back[it], it))

@@ -226,11 +226,12 @@ class Pretrained(Start):
             yield f"the new tag {tag} starts from {start or 'the end token'}"
         for side in SIDES:
             found = self.audit[side]
-            if found["missing"]:
+            if found["missing"] or found["unknown_tokens"]:
+                missing = listed(Counter(found["missing"])) or "none"
                 action = "added" if self.spec.add_characters else "add_characters would add them"
                 yield (
                     f"the {side} text gave {found['unknown_tokens']:,} unknown tokens; characters "
-                    f"that the vocabulary lacks ({action}): {listed(Counter(found['missing']))}"
+                    f"that the vocabulary lacks ({action}): {missing}"
                 )
             if found["not_kept"]:
                 lost = listed(Counter(found["not_kept"]))
