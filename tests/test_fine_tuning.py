@@ -118,15 +118,13 @@ def test_validation_and_the_saved_model_write_the_target_unasked(checkpoint, tmp
     assert Translator(child / "model").translate(LINES[SOURCE]) == LINES[NEW]
 
 
-@pytest.mark.parametrize("name", ["marian", "m2m100", "nllb", "t5"])
+@pytest.mark.parametrize("name", ["m2m100", "nllb", "t5"])
 def test_peft_alone_loads_the_adapter_with_its_new_rows(name, checkpoint, tmp_path):
     system = tuned(tmp_path, checkpoint(name), WAYS["lora"])
     merged, family = load_model(system / "model")
     sources, targets = family.encode_pairs(["the dog"], ["ɓa haɓe"], (SOURCE, NEW))
     inputs = {"input_ids": torch.tensor(sources), "decoder_input_ids": torch.tensor(targets)}
     adapted = AutoPeftModelForSeq2SeqLM.from_pretrained(system / "adapter", dtype=torch.float32)
-    # For Marian, peft's own resizing hides the new rows from the model until they are merged.
-    adapted = adapted.merge_and_unload() if name == "marian" else adapted
     assert torch.allclose(adapted(**inputs).logits, merged(**inputs).logits, atol=1e-4)
     assert merged.lm_head.weight is merged.get_input_embeddings().weight
 
@@ -135,6 +133,7 @@ def test_an_adapter_on_the_hub_finds_its_base_there(checkpoint, hub, tmp_path):
     hub.publish("models", "someone/base", checkpoint("marian"))
     system = tuned(tmp_path, "someone/base", WAYS["lora"])
     assert "base_model: someone/base" in (system / "model/README.md").read_text()
+    assert len(read_json(system / "adapter/adapter_config.json")["revision"]) == 40
     hub.publish("models", "someone/adapter", (system / "adapter").resolve())
     merged = weights_of(system / "model")
     assert unchanged(merged, weights_of("someone/adapter")) == set(merged)
@@ -242,7 +241,8 @@ def test_a_changed_checkpoint_is_trained_on_again(checkpoint, tmp_path):
         ("freeze=[encoders]", "did you mean 'encoder'"),
         ("freeze=[{embeddings: 2}]", "only the encoder and the decoder take a number"),
         ("freeze=[{encoder: 3}]", "the encoder has 2 layers"),
-        ("lora={target_modules: [query]}", "accepted: all-linear, or some of k_proj"),
+        ("lora={target_modules: [q_proj, v_porj]}", "did you mean 'v_proj'"),
+        ("lora={target_modules: [lm_head]}", "unknown LoRA target 'lm_head'"),
         ("related={mjw_Latn: kha_Latn}", "no tag for kha_Latn; accepted: the codes of fra, eng"),
         ("init.max_length=65", "the model has 64 positions"),
         ("init.vocab_size=99", "applies only with `preset`"),

@@ -59,9 +59,20 @@ def test_placeholders_give_back_the_text(words):
 def test_a_language_that_the_original_lacks_goes_by_its_script():
     assert processor_of("syl_Beng").prepare("আমি") == "आमि"
     assert processor_of("syl_Beng").restore("आमि") == "আমি"
-    assert (
-        processor_of("mjw_Latn").restore(processor_of("mjw_Latn").prepare("ba'n, la")) == "ba'n, la"
-    )
+
+
+@pytest.mark.parametrize(
+    "text", ["ꞌbɨ̃ra, la.", "ẹ́ kọ́ ọ̀rọ̀?", "A·chik (ku'rang)", "ba' nga' ka 'n", "Xx ṭha êm 2,400."]
+)
+def test_words_of_other_latin_script_languages_stay_whole(text):
+    processor = processor_of("mjw_Latn")
+    assert processor.restore(processor.prepare(text)) == text
+    assert processor.prepare("ba'n, la!") == "ba'n , la !"
+
+
+def test_a_released_model_refuses_the_direction_that_it_lacks(folder):
+    with pytest.raises(InputError, match="not trained with hin_Deva as its source"):
+        Translator(folder).translate(["किताब"], "hin_Deva", "eng_Latn")
 
 
 def test_token_ids_are_those_of_the_original(folder):

@@ -171,6 +171,13 @@ def test_bad_settings_are_named(override, message, recipe):
         load_plan(recipe, [f"systems.{override}"])
 
 
+def test_a_listed_test_that_no_group_takes_is_an_error(recipe):
+    test = "tests.scots={path: absent, direction: [sco_Latn, eng_Latn]}"
+    into_english = "systems.child.direction=[[spa_Latn, eng_Latn], [hin_Deva, eng_Latn]]"
+    with pytest.raises(InputError, match="scots belongs to no group"):
+        load_plan(recipe, [test, into_english, "systems.child.tests=[scots]"])
+
+
 def lay_out_data(recipe, folder):
     """Empty files at every path that a shipped recipe names."""
     for file in {recipe, recipe.with_name("paper.yaml")} & set(recipe.parent.iterdir()):

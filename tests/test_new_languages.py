@@ -78,16 +78,21 @@ def test_the_real_tokenizer_keeps_its_ids_and_gives_the_text_back(name, checkpoi
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_any_text_of_added_characters_survives(name, checkpoint, tmp_path):
-    alphabet = "ɓɨꞌʷঞমthe"
-    family, _ = extended(checkpoint(name), tmp_path, [alphabet])
+    alphabet = ["ɓ", "ɨ̃", "ꞌ", "ʷ", "ঞ", "ম", "t", "h", "e"]
+    family, _ = extended(checkpoint(name), tmp_path, ["".join(alphabet)])
     target = family.vocabularies["target"]
 
     @settings(max_examples=50)
-    @given(st.lists(st.text(alphabet, min_size=1), min_size=1).map(" ".join))
+    @given(
+        st.lists(st.lists(st.sampled_from(alphabet), min_size=1).map("".join), min_size=1).map(
+            " ".join
+        )
+    )
     def survives(text):
         [ids] = target.encode([text])
         assert target.unknown_id not in ids
         assert target.decode([ids]) == [text]
+        assert family.restored(family.prepared([text], NEW), NEW) == [text]
 
     survives()
 
@@ -155,6 +160,62 @@ def test_a_bilingual_marian_knows_its_target_and_gets_tags_only_for_several(tmp_
 )
 def test_codes_find_their_tags(code, name):
     assert find_tag(code, {it: it for it in ["hi", "ar", "ne", "ns", "tl", "zh", "ast"]}) == name
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("kor_Hang", "ko"),
+        ("zho_Hant", "cmn_Hant"),
+        ("swa_Latn", "swh_Latn"),
+        ("nep_Deva", "npi_Deva"),
+        ("fil_Latn", "tgl_Latn"),
+        ("ara_Arab", "arb_Arab"),
+    ],
+)
+def test_codes_find_tags_under_other_names(code, name):
+    names = [
+        "ko",
+        "cmn_Hans",
+        "cmn_Hant",
+        "swh_Latn",
+        "npi_Deva",
+        "tgl_Latn",
+        "ary_Arab",
+        "arb_Arab",
+    ]
+    assert find_tag(code, {it: it for it in names}) == name
+
+
+def test_a_prefix_names_languages_in_english(checkpoint):
+    targets = ["spa_Latn", "swh_Latn", "swa_Latn", "kor_Hang", "hin_Latn", "qaa_Latn"]
+    tags = Extension(open_family(checkpoint("t5")), [(SOURCE, it) for it in targets], {}).tags
+    names = ["Spanish", "Swahili", "swa_Latn", "Korean", "Hindi (Latn)", "qaa_Latn"]
+    assert [tags[code] for code in targets] == names
+
+
+def test_related_never_replaces_a_tag_that_the_model_has(checkpoint):
+    related = {"fra_Latn": "deu_Latn", "glg_Latn": "spa_Latn", "sco_Latn": SOURCE}
+    extension = Extension(open_family(checkpoint("m2m100")), [(SOURCE, "glg_Latn")], related)
+    assert extension.tags == {SOURCE: "__en__", "glg_Latn": "__gl__", "sco_Latn": "__en__"}
+    assert extension.unused_related == ["fra_Latn", "glg_Latn"]
+    marian_extension = Extension(open_family(checkpoint("marian")), [("glg_Latn", SOURCE)], related)
+    assert marian_extension.unused_related == list(related)
+
+
+def test_two_tags_with_one_relative_start_apart(checkpoint, tmp_path):
+    model, _ = load_model(checkpoint("nllb"))
+    family, rows = extended(checkpoint("nllb"), tmp_path, directions=[("kha_Latn", "lus_Latn")])
+    grow(model, family, rows)
+    assert 0.8 < torch.cosine_similarity(*model.lm_head.weight[-2:], dim=0) < 0.999
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_text_that_spells_a_special_token_stays_text(name, checkpoint, tmp_path):
+    text = "old <s>price</s> <pad> <unk> new"
+    family, _ = extended(checkpoint(name), tmp_path, [text])
+    vocabulary = family.vocabularies["target"]
+    assert vocabulary.decode(vocabulary.encode([text])) == [text]
 
 
 def test_a_tag_with_no_named_relative_starts_from_the_nearest():

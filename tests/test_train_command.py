@@ -81,6 +81,16 @@ def test_a_checkpoint_is_scored_before_and_after(train, checkpoint, tmp_path):
     )
 
 
+def test_a_model_can_be_trained_further_in_its_own_folder(train, tmp_path):
+    model = tmp_path / "out/systems/trained/model"
+    train()
+    first = model.resolve()
+    status, _, log = train("--model", model, "--lora")
+    assert status == 0, log
+    assert model.resolve() != first
+    assert "is an adapter" in train("--model", model.with_name("adapter"))[2]
+
+
 @pytest.mark.parametrize("model", [None, "nllb"])
 def test_imitate_builds_the_zero_shot_system(model, train, checkpoint, tmp_path):
     options = ["--imitate", f"glg_Latn={DEMO / 'untranslated.glg_Latn'}"]

@@ -20,7 +20,12 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 _FIRST_LINE = re.compile(r"\W*hf-lowmt dictionary version (\d+)\W*")
 _COLUMNS = ("word", "translation", "confidence")
-_HEADINGS = {*_COLUMNS, "source", "target", "src", "tgt", "term", "headword", "meaning", "gloss"}
+# The place in an entry of the column under each heading.
+_HEADINGS = {
+    **dict.fromkeys(["word", "source", "src", "term", "headword"], 0),
+    **dict.fromkeys(["translation", "target", "tgt", "meaning", "gloss"], 1),
+}
+_CONFIDENCE_HEADINGS = ("confidence", "score", "weight")
 _SEPARATORS = ("\t", ";", ",", " ")
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".zip")
 # A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
@@ -47,7 +52,7 @@ def write_entries(file: Path, entries: Iterable[Entry]) -> None:
 
 
 def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[Entry]:
-    """Drops lines as `heading`, `blank`, `untranslated` or `duplicate`; logs the last two."""
+    """Drops lines as `heading`, `blank`, `untranslated` or `duplicate`."""
     if file.suffix.lower() in _NOT_TEXT:
         raise InputError(f"{file}: save it as TSV or CSV; {_ACCEPTED}")
     tally = RowCounts() if counts is None else counts
@@ -55,19 +60,26 @@ def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[En
     is_ours = _has_known_version(file, lines)
     separator = _separator_of(lines[is_ours:])
     entries: dict[Entry, None] = {}
-    is_above_entries = True
-    for number, cells in enumerate(_split(lines, separator), 1):
-        filled = [cell for cell in cells if cell]
+    is_above_entries, columns, width = True, list[int](), 0
+    for number, cells in enumerate(_split(lines, separator, file), 1):
+        if columns and len(cells) > 1:
+            if any(cells[width:]):
+                raise InputError(f"{file}, line {number}: more cells than headings; {_ACCEPTED}")
+            cells = [cells[at] if at < len(cells) else "" for at in columns]
+        filled = sum(map(bool, cells))
         if not filled:
             reason = "blank"
-        elif is_above_entries and (len(filled) == 1 or _is_heading(filled)):
-            reason, is_above_entries = "heading", len(filled) == 1
-        elif (len(cells) > 1 and not all(cells[:2]) and len(filled) < 3) or _is_one_word(cells):
+        elif is_above_entries and (filled == 1 or (columns := _columns_under(cells))):
+            reason, is_above_entries = "heading", filled == 1
+            if columns and all(len(cells[at]) < 4 for at in columns[:2]):
+                logger.warning("%s, line %d: %s is read as language codes", file, number, cells)
+            width = max(at for at, cell in enumerate(cells, 1) if cell)
+        elif (len(cells) > 1 and not all(cells[:2]) and filled < 3) or _is_one_word(cells):
             reason = "untranslated"
         else:
             is_above_entries = False
             entry = _entry(
-                [_unescaped(it) if is_ours else it for it in cells], f"{file}, line {number}"
+                list(map(_unescaped, cells)) if is_ours else cells, f"{file}, line {number}"
             )
             reason = "duplicate" if entry in entries else ""
             entries[entry] = None
@@ -97,20 +109,30 @@ def _separator_of(lines: list[str]) -> str:
     return next((it for it in _SEPARATORS if 2 * shares[it] >= len(filled)), "\t")
 
 
-def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
+def _split(lines: list[str], separator: str, file: Path) -> Iterator[list[str]]:
     """Line by line, so that a stray quote cannot swallow the lines after it."""
-    for line in lines:
+    for number, line in enumerate(lines, 1):
         try:
-            cells = next(
-                csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
-            )
+            [cells] = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
         except csv.Error:
+            if line.count('"') % 2 and any(it.count('"') % 2 for it in lines[number : number + 5]):
+                raise InputError(
+                    f"{file}, line {number}: a cell in quotes runs on over several lines; take "
+                    "out its line breaks, or the stray quote"
+                ) from None
             cells = line.split(separator)
         yield [" ".join(cell.split()) for cell in cells]
 
 
-def _is_heading(cells: list[str]) -> bool:
-    return all(cell.lower() in _HEADINGS or names_a_language(cell) for cell in cells[:2])
+def _columns_under(cells: list[str]) -> list[int]:
+    """Where the word, the translation and any confidence are, if these cells are headings."""
+    names = [cell.lower() for cell in cells]
+    sides = [at for at, it in enumerate(cells) if names[at] in _HEADINGS or names_a_language(it)]
+    if len(sides) != 2 or names[sides[0]] == names[sides[1]]:
+        return []
+    if [_HEADINGS.get(names[at]) for at in sides] == [1, 0]:
+        sides.reverse()
+    return sides + [at for at, name in enumerate(names) if name in _CONFIDENCE_HEADINGS][:1]
 
 
 def _is_one_word(cells: list[str]) -> bool:

@@ -17,7 +17,7 @@ from hf_lowmt.models.tokens.base import Additions, Vocabulary
 from hf_lowmt.text.languages import SIDES, Direction, Side
 from hf_lowmt.text.scripts import convert_any_script
 
-# Training moves a row little, so new characters must differ from each other from the start.
+# Training moves a row little, so new ones must differ from each other from the start.
 _SPREAD = 0.5
 
 
@@ -32,6 +32,7 @@ class Extension:
     tags: dict[str, str] = field(default_factory=dict, init=False)
     new_tags: dict[str, list[str]] = field(default_factory=dict, init=False)
     """For each new tag, the old ones whose mean it starts from."""
+    _used: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         base = self.base
@@ -46,13 +47,27 @@ class Extension:
             tag = base.find_tag(code)
             # Codes can share a tag, as a macrolanguage's members do, but not in training.
             if not tag or tag in taken:
-                start = base.tag(self.related[code]) if code in self.related else tag
-                tag = base.new_tag(code)
-                self.new_tags[tag] = [start] if start else related_tags(code, base.tags)
+                tag = self._new_tag(code, tag, taken)
             taken.add(tag)
             self.tags[code] = tag
-        for code in sorted(self.related.keys() - set(tagged)):
-            self.tags[code] = self.tags.get(self.related[code]) or base.tag(self.related[code])
+        for code in self.related if "source" in base.tagged_sides else ():
+            if code not in self.tags and not base.find_tag(code):
+                self.tags[code] = self.tags.get(self.related[code]) or base.tag(self.related[code])
+                self._used.add(code)
+
+    @property
+    def unused_related(self) -> list[str]:
+        return [code for code in self.related if code not in self._used]
+
+    def _new_tag(self, code: str, shared: str | None, taken: set[str]) -> str:
+        base, tag = self.base, self.base.new_tag(code)
+        if not base.tag_vocabulary:
+            return code if tag in taken else tag
+        if code in self.related:
+            self._used.add(code)
+            shared = base.tag(self.related[code])
+        self.new_tags[tag] = [shared] if shared else related_tags(code, base.tags)
+        return tag
 
     def save(
         self,
@@ -88,12 +103,14 @@ class Extension:
         # Spare rows stay as they are, so their ids are taken up by tokens that are never used.
         spare = range(max(old.values()) + 1, self.base.rows(side)) if tokens else ()
         ids = {f"<unused{at}>": at for at in spare} | dict(zip(tokens, count(self.base.rows(side))))
-        rows = [
-            NewRow(ids[token], token, [old[it] for it in tags[token]] or [old["</s>"]], 0.0)
-            if token in tags
-            else NewRow(ids[token], token, _similar_characters(token, vocabulary), _SPREAD)
-            for token in tokens
-        ]
+        rows: list[NewRow] = []
+        for token in tokens:
+            if token in tags:
+                like = [old[it] for it in tags[token]] or [old["</s>"]]
+                spread = _SPREAD / 5 if any(row.like == like for row in rows) else 0.0
+            else:
+                like, spread = _similar_characters(token, vocabulary), _SPREAD
+            rows.append(NewRow(ids[token], token, like, spread))
         return Additions(ids, characters, kept), rows
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
+from os.path import expanduser, realpath
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download
@@ -24,6 +25,11 @@ _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/syste
 def is_hub_id(location: str | PathLike[str]) -> bool:
     path = Path(location)
     return len(path.parts) in (1, 2) and str(location)[0].isalnum() and not path.exists()
+
+
+def lasting_location(location: str) -> str:
+    """A folder's real path: a run removes the link to a model when it trains that system anew."""
+    return location if is_hub_id(location) else realpath(expanduser(location))  # noqa: PTH111
 
 
 def files_of(location: str | PathLike[str], revision: str | None = None) -> Path:
@@ -47,6 +53,10 @@ def files_of(location: str | PathLike[str], revision: str | None = None) -> Path
 def content_id(location: str, revision: str | None) -> str:
     """Changes when the checkpoint does: its commit on the Hub, or a digest of its files."""
     folder = files_of(location, revision)
+    if (folder / "adapter_config.json").is_file():
+        raise InputError(
+            f"{location} is an adapter; start from the merged model, which is saved too"
+        )
     if is_hub_id(location):
         return folder.name
     if not (weights := sorted(folder.glob("model*.safetensors"))):

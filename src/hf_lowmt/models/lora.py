@@ -1,6 +1,6 @@
 """LoRA through peft, with the rows of new tokens trained too."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from hf_lowmt.errors import InputError
+from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import read_json, write_json
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.folder import explained, file_of, files_of
@@ -27,6 +27,7 @@ def add_adapter(
 ) -> "PeftModel":
     """Change `model` in place, so that it trains as it is. The result saves and merges it."""
     tables = table_modules(model, family)
+    _check_targets(model, settings["target_modules"], tables)
     ids = {name: [row.id for row in new_rows.get(side, ())] for name, (side, _) in tables.items()}
     trained_rows = {name: rows for name, rows in ids.items() if rows}
     weight_of = {name: tables[name][1].weight for name in trained_rows}
@@ -63,8 +64,8 @@ def load_adapted(family: Family, location: str) -> PreTrainedModel:
             f"base_model_name_or_path in {ADAPTER_SETTINGS}. {error}"
         ) from error
     grow(model, family, {})
-    adapted = _adapted(model, {key: settings.get(key) for key in _SETTINGS})
-    with _untied(model):
+    with explained(location), _untied(model):
+        adapted = _adapted(model, {key: settings.get(key) for key in _SETTINGS})
         set_peft_model_state_dict(adapted, weights)
     return merged(adapted)
 
@@ -78,14 +79,18 @@ def merged(adapted: "PeftModel") -> PreTrainedModel:
 def _adapted(model: PreTrainedModel, settings: Mapping[str, Any]) -> "PeftModel":
     from peft import LoraConfig, PeftModel
 
-    try:
-        with _untied(model):
-            return PeftModel(model, LoraConfig(**settings))
-    except ValueError as error:
-        linear = [name for name, it in model.named_modules() if isinstance(it, torch.nn.Linear)]
-        accepted = ", ".join(dict.fromkeys(name.rpartition(".")[2] for name in linear[:-1]))
-        cause = str(error).partition(". ")[0]
-        raise InputError(f"{cause}; accepted: all-linear, or some of {accepted}") from error
+    with _untied(model):
+        return PeftModel(model, LoraConfig(**settings))
+
+
+def _check_targets(model: PreTrainedModel, targets: Sequence[str], tables: Collection[str]) -> None:
+    """peft passes over a misspelt name, and would merge an output layer into a tied table."""
+    linear = [name for name, it in model.named_modules() if isinstance(it, torch.nn.Linear)]
+    layers = [f".{name}" for name in linear if name not in tables]
+    for target in () if isinstance(targets, str) else targets:
+        if not any(layer.endswith(f".{target}") for layer in layers):
+            accepted = dict.fromkeys(layer.rpartition(".")[2] for layer in layers)
+            raise InputError(f"{unknown('LoRA target', target, accepted)}, or all-linear alone")
 
 
 @contextmanager

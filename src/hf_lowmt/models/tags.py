@@ -1,13 +1,15 @@
 """Matching language codes with a checkpoint's tags, which name languages in many ways."""
 
 from collections.abc import Mapping
+from functools import cache
+from itertools import chain
 
 import langcodes
 
 from hf_lowmt.text.languages import script_of, usual_script
 
 # FLORES-200's languages under the names that M2M100 and OPUS have for them, where CLDR has others.
-_OTHER_NAMES = {"fuv": "ff", "nob": "no", "nso": "ns", "pbt": "ps", "tgl": "tl"}
+_OTHER_NAMES = {"fuv": "ff", "nob": "no", "nso": "ns", "fil": "tl", "pbt": "ps", "tgl": "tl"}
 
 
 def find_tag(code: str, tags: Mapping[str, str]) -> str | None:
@@ -15,12 +17,15 @@ def find_tag(code: str, tags: Mapping[str, str]) -> str | None:
     names = [code, *(f"{name}_{script_of(code)}" for name in names_of(code))]
     if usual_script(code[:3]) in (script_of(code), None):
         names += names_of(code)
-    return next((tags[name] for name in names if name in tags), None)
+    found = (name for name in names if name in tags)
+    # A macrolanguage's code, such as swa_Latn, finds its main member's tag, swh_Latn.
+    members = (it for it in tags if it.endswith(code[3:]) and _is_same_language(it, code))
+    return next((tags[name] for name in chain(found, members)), None)
 
 
 def related_tags(code: str, tags: Mapping[str, str]) -> list[str]:
     """The tags of the language in other scripts, else of all in its script, else all tags."""
-    same_language = [tag for name, tag in tags.items() if name.split("_")[0] in names_of(code)]
+    same_language = [tag for name, tag in tags.items() if _is_same_language(name, code)]
     same_script = [tag for name, tag in tags.items() if _script_of_name(name) == script_of(code)]
     return same_language or same_script or list(tags.values())
 
@@ -30,14 +35,22 @@ def short_name(code: str) -> str:
     return code[:3] if usual_script(code[:3]) == script_of(code) else code
 
 
-def names_of(code: str) -> list[str]:
+@cache
+def names_of(code: str) -> tuple[str, ...]:
     """`arb`, then `ar` and `ara`: the language's own codes, then those of its macrolanguage."""
-    language = langcodes.Language.get(code[:3])
+    own = code.partition("_")[0]
+    if not langcodes.tag_is_valid(own):
+        return (own,)
+    language = langcodes.Language.get(own)
     macro = language.prefer_macrolanguage()
-    names = [code[:3], language.language, _OTHER_NAMES.get(code[:3]), macro.language]
+    names = [own, language.language, _OTHER_NAMES.get(own), macro.language]
     if macro != language:
         names.append(macro.to_alpha3())
-    return list(dict.fromkeys(filter(None, names)))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _is_same_language(name: str, code: str) -> bool:
+    return not set(names_of(name)).isdisjoint(names_of(code))
 
 
 def _script_of_name(name: str) -> str | None:

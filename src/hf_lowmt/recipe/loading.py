@@ -102,7 +102,7 @@ def _check_files_exist(plan: Plan) -> None:
             except InputError as error:
                 raise InputError(f"{error}{_where_to_get_data(plan)}") from None
     for name in plan.systems:
-        checkpoint = plan.recipe.systems[name].init.location
+        checkpoint = plan.recipe.systems[name].init.checkpoint
         if checkpoint and not is_hub_id(checkpoint):
             with plan.at("systems", name, "init", "checkpoint"):
                 files_of(checkpoint)

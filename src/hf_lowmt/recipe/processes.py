@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 from uuid import uuid4
 
 import torch
-from accelerate import PartialState
+from accelerate.state import PartialState
 from accelerate.utils import broadcast_object_list
 from filelock import FileLock, Timeout
 

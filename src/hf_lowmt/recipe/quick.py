@@ -18,7 +18,7 @@ from hf_lowmt.corpus.rows import Row, RowCounts, keep_rows
 from hf_lowmt.corpus.splitting import held_out_rows
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import digest_files, digest_value, move_aside, write_text
-from hf_lowmt.models.folder import files_of, is_hub_id
+from hf_lowmt.models.folder import files_of, lasting_location
 from hf_lowmt.models.hardware import best_device
 from hf_lowmt.models.presets import FINE_TUNING, PRESETS
 from hf_lowmt.recipe.document import Document
@@ -144,16 +144,16 @@ def _recipe(request: Request, text_folder: str, pairs: int) -> dict[str, Any]:
         system["to_high"] = "spelling"
     systems = {SYSTEM: system}
     if request.model:
-        untrained = {"like": SYSTEM, "add_characters": False, "training": {"max_steps": 0}}
-        systems = {"before": untrained | ({"lora": None} if request.lora else {}), **systems}
+        no_steps = {"max_steps": 0, "num_train_epochs": None}
+        untrained = {"like": SYSTEM, "add_characters": False, "training": no_steps, "lora": None}
+        systems = {"before": untrained, **systems}
     return recipe | {"systems": systems, "tests": {"test": source("test", "direction")}}
 
 
 def _system(request: Request, pairs: int) -> dict[str, Any]:
     init: dict[str, Any]
     if request.model:
-        is_local = not is_hub_id(request.model)
-        init = {"checkpoint": str(Path(request.model).absolute()) if is_local else request.model}
+        init = {"checkpoint": lasting_location(request.model)}
         defaults: Mapping[str, Any] = FINE_TUNING
     else:
         init = {"preset": "tiny" if best_device().type == "cpu" else "small"}

@@ -12,6 +12,7 @@ from hf_lowmt.evaluation.metrics import METRICS
 from hf_lowmt.models.presets import FINE_TUNING
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec, TokenNoiseSpec
 from hf_lowmt.recipe.document import FaultError, Place
+from hf_lowmt.recipe.groups import group_of, groups_of
 from hf_lowmt.recipe.lexicons import LEXICONS, WANTED_BY_KEY, LexiconSpec
 from hf_lowmt.recipe.sources import CorpusSpec, TestSpec
 from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, among, one_of
@@ -153,6 +154,15 @@ class Recipe(Spec):
             raise FaultError(("train",), f"no corpus here holds both {source} and {target}")
         if system.valid and not self.validation_parts(name):
             raise FaultError(("valid",), f"no corpus here is for the group {system.group}")
+        if system.group_by:
+            groups = dict.fromkeys(groups_of(system.direction, system.group_by))
+            for test in system.tests or ():
+                if (
+                    group_of(self.tests[test].direction, system.direction, system.group_by)
+                    not in groups
+                ):
+                    cause = f"{test} belongs to no group; accepted: tests of {', '.join(groups)}"
+                    raise FaultError(("tests",), cause)
         from_preset = self.systems[self.lineage(name)[0]].init.preset
         if system.token_noise != TokenNoiseSpec() and not from_preset:
             raise FaultError(

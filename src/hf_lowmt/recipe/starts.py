@@ -19,6 +19,7 @@ from hf_lowmt.models.audit import Audit, listed
 from hf_lowmt.models.extension import Extension
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.families.preset import PresetFamily
+from hf_lowmt.models.folder import is_hub_id
 from hf_lowmt.models.loading import open_family
 from hf_lowmt.models.record import Record
 from hf_lowmt.models.rows import NewRow, NewRows, grow
@@ -143,6 +144,10 @@ class Pretrained(Start):
     def base_weights(self) -> tuple[str, str | None]:
         """A folder or a Hub id, and its revision."""
 
+    def base_of_adapter(self) -> tuple[str, str | None]:
+        """As `base_weights`, but such that it names the same weights later."""
+        return self.base_weights()
+
     @abstractmethod
     def _base_vocabulary_id(self) -> object: ...
 
@@ -165,7 +170,8 @@ class Pretrained(Start):
             write_json(output / NEW_ROWS_FILE, rows)
             return {
                 "family": family.name,
-                "new_tags": extension.new_tags if family.tag_vocabulary else {},
+                "new_tags": extension.new_tags,
+                "unused_related": extension.unused_related,
                 **{
                     side: {
                         "unknown_tokens": audit.unknown_tokens,
@@ -224,15 +230,16 @@ class Pretrained(Start):
         for tag, related in self.audit["new_tags"].items():
             start = ", ".join(related) if len(related) < 6 else f"{len(related)} other tags"
             yield f"the new tag {tag} starts from {start or 'the end token'}"
+        for code in self.audit["unused_related"]:
+            yield f"`related` is not used for {code}, which needs no new token as its tag"
         for side in SIDES:
             found = self.audit[side]
-            if found["missing"] or found["unknown_tokens"]:
-                missing = listed(Counter(found["missing"])) or "none"
+            if found["unknown_tokens"]:
+                yield f"the old vocabulary gives {found['unknown_tokens']:,} unknown {side} tokens"
+            if found["missing"]:
                 action = "added" if self.spec.add_characters else "add_characters would add them"
-                yield (
-                    f"the {side} text gave {found['unknown_tokens']:,} unknown tokens; characters "
-                    f"that the vocabulary lacks ({action}): {missing}"
-                )
+                missing = listed(Counter(found["missing"]))
+                yield f"{side} characters that the vocabulary lacks ({action}): {missing}"
             if found["not_kept"]:
                 lost = listed(Counter(found["not_kept"]))
                 yield f"the model changes or drops these characters of the {side} text: {lost}"
@@ -244,7 +251,13 @@ class FromCheckpoint(Pretrained):
         return open_family(*self.base_weights())
 
     def base_weights(self) -> tuple[str, str | None]:
-        return str(self.spec.init.location), self.spec.init.revision
+        return str(self.spec.init.checkpoint), self.spec.init.revision
+
+    def base_of_adapter(self) -> tuple[str, str | None]:
+        location, revision = self.base_weights()
+        # Weights that the Hub converted from a pickle are not in the commit.
+        is_in_commit = is_hub_id(location) and any(self.base.folder.glob("model*.safetensors"))
+        return location, self.base.folder.name if is_in_commit else revision
 
     def inputs(self) -> object:
         return [self._base_vocabulary_id(), self.spec.init.dropout, self.max_length]

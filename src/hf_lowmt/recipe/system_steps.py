@@ -132,13 +132,9 @@ class SystemSteps:
         if not (self.spec.lora and isinstance(self.start, Pretrained)):
             return None
         model, weights = self.model, self.weights
-        location, revision = self.start.base_weights()
-        base = {
-            "base_model_name_or_path": location
-            if is_hub_id(location)
-            else str(Path(location).resolve()),
-            "revision": revision,
-        }
+        base = dict(
+            zip(["base_model_name_or_path", "revision"], self.start.base_of_adapter(), strict=True)
+        )
 
         def build(output: Path) -> Notes:
             leave_out = shutil.ignore_patterns("model*.safetensors*", "README.md")
@@ -176,8 +172,8 @@ class SystemSteps:
         kinds = sorted({method.kind for entry, _ in self.text.parts for method in entry.augment})
         return {
             "preset": origin.preset,
-            "base_model": origin.location
-            if origin.location and is_hub_id(origin.location)
+            "base_model": origin.checkpoint
+            if origin.checkpoint and is_hub_id(origin.checkpoint)
             else None,
             "is_fine_tuned": not self.spec.init.preset,
             "methods": [*kinds, *self.spec.token_noise.model_dump(exclude_defaults=True)]

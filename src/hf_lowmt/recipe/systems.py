@@ -1,12 +1,19 @@
 """The entries of `systems`."""
 
 import dataclasses
-from os.path import expanduser
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainValidator, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.models.folder import lasting_location
 from hf_lowmt.models.freezing import PARTS
 from hf_lowmt.models.presets import PRESETS, Preset
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec, TokenNoiseSpec
@@ -25,7 +32,7 @@ class Init(Spec):
     refers_to: ClassVar = {"system": "systems"}
 
     preset: Annotated[str, among(PRESETS, "preset")] | None = None
-    checkpoint: Annotated[str, Field(min_length=1)] | None = None
+    checkpoint: Annotated[str, Field(min_length=1), AfterValidator(lasting_location)] | None = None
     revision: str | None = None
     system: str | None = None
     vocab_size: PositiveInt | None = None
@@ -42,10 +49,6 @@ class Init(Spec):
             if getattr(self, key) and not getattr(self, origin):
                 raise FaultError((key,), f"applies only with `{origin}`")
         return self
-
-    @property
-    def location(self) -> str | None:
-        return self.checkpoint and expanduser(self.checkpoint)  # noqa: PTH111
 
     def resolved(self) -> Preset:
         changes = self.model_dump(exclude={"preset"}, exclude_none=True)

@@ -48,23 +48,32 @@ def short_code(code: str) -> str:
 
 def usual_script(language: str) -> str | None:
     """The script that CLDR expects of a language such as `hi` or `hin`, if it knows it."""
-    known = langcodes.Language.get(language)
-    return known.maximize().script if known.language in LIKELY_SUBTAGS else None
+    known = langcodes.Language.get(language).prefer_macrolanguage()
+    script = known.maximize().script if known.language in LIKELY_SUBTAGS else None
+    # CLDR counts Hanja in with Korean; FLORES-200 does not.
+    return "Hang" if script == "Kore" else script
 
 
 def english_name(code: str) -> str:
     """`Khasi` for `kha_Latn`. A script other than the usual one is named too."""
-    language = langcodes.Language.get(code[:3], normalize=False)
-    name = language.language_name()
+    name = langcodes.Language.get(code[:3]).prefer_macrolanguage().language_name()
     if name.startswith("Unknown language"):
         return code
-    return name if usual_script(code[:3]) == script_of(code) else f"{name} ({script_of(code)})"
+    is_usual = usual_script(code[:3]) in (script_of(code), None)
+    return name if is_usual else f"{name} ({script_of(code)})"
 
 
 def names_a_language(text: str) -> bool:
-    """Whether it is a code such as `kha_Latn` or `en`, or a language's name in English."""
-    if CODE.fullmatch(text) or text.lower() in ("en", "eng"):
+    """Whether it is a name in English, a code such as `kha_Latn`, or a big language's `es`, `spa`.
+
+    Too many words are the three-letter code of some small language for those to count.
+    """
+    if CODE.fullmatch(text):
         return True
+    if re.fullmatch("[a-z]{2,3}", code := text.lower()) and langcodes.tag_is_valid(code):
+        language = langcodes.Language.get(code)
+        if len(language.language or "") == 2 and code in (language.language, language.to_alpha3()):
+            return True
     try:
         return langcodes.find(text, "en").language_name().casefold() == text.casefold()
     except LookupError:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from safetensors.torch import save_file
 from transformers import PreTrainedConfig, PreTrainedModel
 
+from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
 from hf_lowmt.models.families.base import Family, Frame, Rows
 from hf_lowmt.models.families.indictrans_model import (
@@ -19,9 +21,11 @@ from hf_lowmt.models.tokens.auto import SETTINGS_FILE
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
 from hf_lowmt.models.tokens.pieces import PieceVocabulary
 from hf_lowmt.text.indictrans.processing import processor_of
-from hf_lowmt.text.languages import CODE, Direction, Side
+from hf_lowmt.text.languages import CODE, SIDES, Direction, Side, script_of
 
 _FILE_SUFFIXES: dict[Side, str] = {"source": "SRC", "target": "TGT"}
+_DEVANAGARI = re.compile("[\u0900-\u097f]")
+_MOST_IN_AN_ENGLISH_VOCABULARY = 0.05
 
 
 class IndicTrans2(Family):
@@ -37,6 +41,26 @@ class IndicTrans2(Family):
 
     def frame(self, direction: Direction) -> Frame:
         return Frame(source_tags=tuple(map(self.tag, direction)))
+
+    def direction(self, source: str | None, target: str | None) -> Direction:
+        direction = super().direction(source, target)
+        # A released model has the tags of both directions, but vocabularies for only one.
+        for side, code in zip(SIDES, direction, strict=True) if not self.record.directions else ():
+            is_english = self._devanagari_share[side] < _MOST_IN_AN_ENGLISH_VOCABULARY
+            is_indic = self._devanagari_share[side] > 0.5
+            if (is_english and script_of(code) != "Latn") or (is_indic and code == "eng_Latn"):
+                raise InputError(
+                    f"the model was not trained with {code} as its {side}; take the one of "
+                    "en-indic, indic-en and indic-indic that has this direction"
+                )
+        return direction
+
+    @cached_property
+    def _devanagari_share(self) -> dict[Side, float]:
+        return {
+            side: fmean(bool(_DEVANAGARI.search(token)) for token in vocabulary.ids)
+            for side, vocabulary in self.vocabularies.items()
+        }
 
     def plain_use(self, direction: Direction) -> None:
         return None

@@ -1,10 +1,14 @@
 """The vocabulary of whatever `AutoTokenizer` loads. One with a `tokenizer.json` can grow."""
 
+import json
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tokenizers import Tokenizer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from hf_lowmt.files import read_json, write_json
@@ -29,6 +33,13 @@ class AutoVocabulary(Vocabulary):
         self.tokenizer = load_tokenizer(folder)
         self.ids = self.tokenizer.get_vocab()
         self.unknown_id = self.tokenizer.unk_token_id
+        self._kind = type(
+            self.tokenizer.is_fast and self.tokenizer.backend_tokenizer.model
+        ).__name__
+        self._special = {
+            it.content for it in self.tokenizer.added_tokens_decoder.values() if it.special
+        }
+        self._spells_special_token = re.compile("|".join(map(re.escape, self._special))).search
 
     def encode(self, texts: list[str], *, ended: bool = True) -> list[list[int]]:
         if not texts:
@@ -40,7 +51,11 @@ class AutoVocabulary(Vocabulary):
             return_attention_mask=False,
             verbose=False,
         )
-        return list(encoded["input_ids"])
+        rows = list(encoded["input_ids"])
+        for at, text in enumerate(texts) if self._kind == "Unigram" else ():
+            if self._spells_special_token(text):
+                rows[at] = self._without_special_pieces.encode(text, add_special_tokens=ended).ids
+        return rows
 
     def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
         # A model may have more rows than its tokenizer has tokens.
@@ -58,8 +73,7 @@ class AutoVocabulary(Vocabulary):
 
     @property
     def can_grow(self) -> bool:
-        model = self.tokenizer.is_fast and self.tokenizer.backend_tokenizer.model
-        return type(model).__name__ in ("BPE", "Unigram")
+        return self._kind in ("BPE", "Unigram")
 
     def save(self, folder: Path, additions: Additions) -> None:
         self.tokenizer.save_pretrained(folder)
@@ -72,6 +86,14 @@ class AutoVocabulary(Vocabulary):
             # The list of `tokenizer.json` is the one that holds the new special tokens.
             settings.pop("added_tokens_decoder", None)
         write_json(folder / SETTINGS_FILE, settings)
+
+    @cached_property
+    def _without_special_pieces(self) -> Tokenizer:
+        """A unigram model has the special tokens among its pieces, and would find them in text."""
+        tokens = json.loads(self.tokenizer.backend_tokenizer.to_str()) | {"added_tokens": []}
+        for piece in tokens["model"]["vocab"]:
+            piece[0] += " " * (piece[0] in self._special)
+        return Tokenizer.from_str(json.dumps(tokens))
 
     def _add_tokens(self, tokens: dict[str, Any], additions: Additions) -> None:
         """Into the subword model itself: an added token would split the word around it."""

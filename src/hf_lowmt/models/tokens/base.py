@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sentencepiece import SentencePieceNormalizer
+from sentencepiece import SentencePieceNormalizer, set_min_log_level
 from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
 
 WORD_START = "▁"
@@ -55,6 +55,7 @@ class Vocabulary(ABC):
 def rules_without(compiled: bytes, characters: Collection[str]) -> bytes:
     """SentencePiece's compiled normalisation rules, less those that touch these characters."""
     spec, shielded = NormalizerSpec(precompiled_charsmap=compiled), set(characters)
+    set_min_log_level(2)
     rules = SentencePieceNormalizer(normalizer_spec=spec).Decompile()
     kept = [(old, new) for old, new in rules if shielded.isdisjoint(old)]
     spec.ParseFromString(SentencePieceNormalizer(norm_map=kept).serialized_normalizer_spec())

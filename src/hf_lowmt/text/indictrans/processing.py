@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+
+import regex
 
 from hf_lowmt.text.indictrans.placeholders import with_placeholders, without_placeholders
 from hf_lowmt.text.indictrans.urdu import normalize_urdu
@@ -22,6 +24,7 @@ _TIGHTENED = [
     (re.compile(r'"([,.]+)'), r'\1"'),
 ]
 _NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
+_LATIN_WORD = regex.compile(r"'*\p{L}[\p{L}\p{M}\u200c\u200d'·]*")
 _VIRAMA = "\N{DEVANAGARI SIGN VIRAMA}"
 _REPAIRS = {
     **dict.fromkeys(
@@ -42,17 +45,24 @@ class Processor:
         # By offsets within the Unicode blocks, as in training, not by letter names.
         self._convert = UnicodeIndicTransliterator.transliterate
         self._normalize: Callable[[str], str]
-        self._tokenize: Callable[[str], list[str]]
+        self._tokenize: Callable[[str], str]
         self._join: Callable[[str], str]
         if rules == "en":
             self._normalize, moses = MosesPunctNormalizer().normalize, MosesTokenizer("en")
-            self._tokenize = lambda text: moses.tokenize(text, escape=False)
+            self._tokenize = partial(moses.tokenize, escape=False, return_str=True)
             detokenizer = MosesDetokenizer("en")
             self._join = lambda text: detokenizer.detokenize(text.split(" "))
+            if code != "eng_Latn":
+                self._tokenize, self._join = (
+                    _around_words(self._tokenize),
+                    _around_words(self._join),
+                )
         else:
             self._normalize = normalize_urdu if rules == "ur" else indic_nlp_normalizer(rules)
             # IndicNLP keeps a number such as 2,400 whole only if something comes before it.
-            self._tokenize = lambda text: indic_tokenize.trivial_tokenize(f"x {text}", rules)[1:]
+            self._tokenize = lambda text: " ".join(
+                indic_tokenize.trivial_tokenize(f"x {text}", rules)[1:]
+            )
             self._join = lambda text: indic_detokenize.trivial_detokenize(f"\n{text}")[1:]
 
     def prepare(self, text: str) -> str:
@@ -73,13 +83,23 @@ class Processor:
         return self._join(text)
 
     def _tokenized(self, text: str) -> str:
-        text = " ".join(self._tokenize(self._normalize(text)))
+        text = self._tokenize(self._normalize(text))
         if self._script in INDIC_NLP_LANGUAGES:
             text = self._convert(text, self._rules, "hi").replace(f" {_VIRAMA} ", _VIRAMA)
         return text.strip()
 
 
 processor_of = cache(Processor)
+
+
+def _around_words(change: Callable[[str], str]) -> Callable[[str], str]:
+    """Moses would split words at their tone marks, middle dots and apostrophes, so hide them."""
+
+    def changed(text: str) -> str:
+        words = iter(_LATIN_WORD.findall(text))
+        return re.sub("Xx", lambda _: next(words), change(_LATIN_WORD.sub("Xx", text)))
+
+    return changed
 
 
 def _plain(text: str) -> str:
