@@ -27,6 +27,9 @@ def write_tuning_recipe(folder, checkpoints, ways=WAYS, **training):
     settings = {"max_steps": 80, "learning_rate": 0.01, "warmup_steps": 5, "batch_tokens": 200}
     # Weight decay would move rows that are held by their gradient alone.
     settings |= {"bf16": False, "weight_decay": 0.01, "disable_tqdm": True} | training
+    # An adapter on random weights learns slowly.
+    longer = {"training": settings | {"max_steps": 160, "learning_rate": 0.015} | training}
+    ways = {name: way | (longer if "lora" in way else {}) for name, way in ways.items()}
     system = {
         "direction": [[SOURCE, NEW], [SOURCE, KNOWN]],
         "train": [{"corpus": "pairs"}],
