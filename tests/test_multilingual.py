@@ -143,9 +143,9 @@ def test_a_dictionary_augments_whichever_of_its_languages_is_the_source(recipe, 
 
 
 def test_a_run_says_how_much_of_a_test_was_in_the_training_data(recipe, tmp_path, cli):
-    write_lines(tmp_path / "test.eng_Latn", ["Water!", "WATER", "a tree", "a road"])
+    write_lines(tmp_path / "test.eng_Latn", ["Water!", "WATER", "a tree", "a road", ""])
     for code in list(LINES)[1:]:
-        write_lines(tmp_path / f"test.{code}", list("wxyz"))
+        write_lines(tmp_path / f"test.{code}", list("vwxyz"))
     _, _, log = cli("run", recipe, "--out", tmp_path / "out", "--only", "grouped.Latn")
     assert "test.spa: 2 of its rows (50.0%) also stood in spanish" in log
     counts = read_json(tmp_path / "out/systems/grouped.Latn/data.json")

@@ -32,6 +32,7 @@ systems:
     direction: [[eng_Latn, asm_Beng], [eng_Latn, kha_Latn], [eng_Latn, mni_Beng]]
     train: [{corpus: bible}, {corpus: kha}, {corpus: mni}]
     temperature: 5
+    seeds: 2
     valid: [parent-valid, kha-valid, mni-valid]
     training:
       {learning_rate: 2.5e-3, lr_scheduler_type: linear, warmup_steps: 100, max_steps: 4500,

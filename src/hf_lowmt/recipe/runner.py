@@ -134,9 +134,11 @@ def _log_findings(systems: list[SystemSteps]) -> None:
     for system in systems:
         for role, counts in row_counts(system).items():
             lines.append(f"{role}: {RowCounts.from_dict(counts)}")
+            # A validation set has since lost its rows that are in a test.
+            size = counts["kept"] + counts["dropped"].get("overlap", 0)
             lines += [
-                f"{role}: {rows:,} of its rows ({rows / counts['read']:.1%}) also stood in "
-                f"{corpus}, and are kept out of training"
+                f"{role}: {rows:,} of its rows ({rows / size:.1%}) also stood in {corpus}, and are "
+                "kept out of training"
                 for corpus, rows in counts.get("also_in", {}).items()
             ]
     lines += [f"{it.name}: {line}" for it in systems for line in it.start.findings()]
