@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from hf_lowmt import CandidatePool, Translator
 from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.recipe import store, system_steps
+from hf_lowmt.recipe import store
 from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, read_json, sample, sets, write_lines
@@ -122,7 +122,7 @@ def test_text_that_changes_during_a_run_does_not_lose_its_scores(run, out, tmp_p
             write_lines(tmp_path / "test.eng_Latn", sample("test.eng_Latn")[4:8])
         return True
 
-    monkeypatch.setattr(system_steps.logger, "filters", [change_the_test_set])
+    monkeypatch.setattr(starts.logger, "filters", [change_the_test_set])
     run("--only", "vanilla")
     assert len(read_json(out / "results.json")) == 2
     assert set(run("--only", "vanilla")) == {"read", "clean", "translation"}
@@ -237,13 +237,14 @@ def test_extends_merges_mappings_replaces_lists_and_null_takes_back(recipe, tmp_
         "  vanilla: {training: {learning_rate: 3e-4, max_steps: null, num_train_epochs: 2}}\n"
         "  no: {like: noised, valid: null}\n"
     )
-    systems = load_plan(child, ["systems.vanilla.init.preset=small"]).recipe.systems
+    recipe_read = load_plan(child, ["systems.vanilla.init.preset=small"]).recipe
+    systems = recipe_read.systems
     assert list(systems) == ["vanilla", "noised", "no"]
     assert systems["no"].init == systems["vanilla"].init
     assert (systems["no"].init.preset, systems["no"].init.vocab_size) == ("small", 300)
-    assert (systems["no"].valid, systems["noised"].valid) == (None, "valid")
+    assert (systems["no"].valid, systems["noised"].valid) == ([], ["valid"])
     assert len(systems["no"].train) == len(systems["no"].train[0].augment) == 1
-    settings = systems["no"].training_settings
+    settings = recipe_read.training_settings("no")
     assert (settings["learning_rate"], settings["batch_tokens"]) == (3e-4, 100)
     assert "max_steps" not in settings
 
