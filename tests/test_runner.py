@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from hf_lowmt import CandidatePool, Translator
 from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.recipe import store
+from hf_lowmt.recipe import starts, store
 from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, read_json, sample, sets, write_lines

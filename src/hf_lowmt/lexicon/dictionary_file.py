@@ -25,7 +25,7 @@ _HEADINGS = {
     **dict.fromkeys(["word", "source", "src", "term", "headword"], 0),
     **dict.fromkeys(["translation", "target", "tgt", "meaning", "gloss"], 1),
 }
-_CONFIDENCE_HEADINGS = ("confidence", "score", "weight")
+_CONFIDENCE_HEADINGS = ("confidence", "probability", "score", "weight")
 _SEPARATORS = ("\t", ";", ",", " ")
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".zip")
 # A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.

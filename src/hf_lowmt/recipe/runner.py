@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from hf_lowmt.corpus.rows import RowCounts, keep_rows
@@ -40,12 +39,9 @@ class Run:
             ]
             for name, system in recipe.systems.items()
         }
-        order = {test: at for at, test in enumerate(recipe.tests)}
-        results: list[Result] = []
-        for row, group in groupby(self.results, lambda result: rows[result["system"]]):
-            results += (
-                {**it, "system": row} for it in sorted(group, key=lambda it: order[it["test"]])
-            )
+        row_order, test_order = list(rows.values()), list(recipe.tests)
+        results: list[Result] = [{**it, "system": rows[it["system"]]} for it in self.results]
+        results.sort(key=lambda it: (row_order.index(it["system"]), test_order.index(it["test"])))
         return score_tables(results, zero_shot)
 
 
