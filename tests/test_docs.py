@@ -69,6 +69,21 @@ def test_the_figures_in_the_readmes_are_those_of_the_results():
     assert f"| {cells(means)} |" in (ROOT / "README.md").read_text("utf-8")
 
 
+def test_the_fine_tuning_figures_are_those_of_the_results():
+    folder = ROOT / "recipes/indic-wmt24"
+    page, seeds = (folder / "README.md").read_text("utf-8"), {}
+    for row in read_json(folder / "results.json"):
+        if row["metric"] == "chrf":
+            by_test = seeds.setdefault(row["system"].partition(".")[0], {})
+            by_test.setdefault(row["test"], []).append(f"{row['score']:.1f}")
+    for system, by_test in seeds.items():
+        scores = (" / ".join(by_test.get(test, "-")) for test in ("kha", "mni", "asm"))
+        assert f"`{system}` | {' | '.join(scores)} |" in page
+    [before], [after] = chrf_of(folder / "t5-results.json").values()
+    for text in (page, (ROOT / "README.md").read_text("utf-8")):
+        assert f"{before:.1f} before and {after:.1f} after" in text
+
+
 @pages()
 def test_links_lead_to_files(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
