@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
-from hf_lowmt.augment.transform import Transform, checked_share
-from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.augment.transform import Transform, checked_share, one_or_several
+from hf_lowmt.errors import checked_lines
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 
 
@@ -28,12 +28,8 @@ class Imitate(Transform):
         seed: int = 0,
     ) -> None:
         super().__init__(column=column, output_column=output_column, seed=seed)
-        given = spelling.values() if isinstance(spelling, Mapping) else spelling
-        models = list(given) if isinstance(given, Iterable) else [given]
-        if not (models and all(isinstance(model, SpellingModel) for model in models)):
-            raise InputError(
-                "spelling is not a SpellingModel or several; learn one, or use SpellingModel.load"
-            )
+        refusal = "spelling is not a SpellingModel or several; learn one, or use SpellingModel.load"
+        models = one_or_several(SpellingModel, spelling, refusal)
         self.strength = checked_share("strength", strength)
         self.untouched = checked_share("untouched", untouched)
         self._languages = [model.imitation for model in models]

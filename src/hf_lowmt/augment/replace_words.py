@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
-from hf_lowmt.augment.transform import Transform, checked_share
-from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.augment.transform import Transform, checked_share, one_or_several
+from hf_lowmt.errors import checked_lines
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.dictionary_file import Entry
 from hf_lowmt.text.characters import protected_spans
@@ -31,13 +31,8 @@ class ReplaceWords(Transform):
         seed: int = 0,
     ) -> None:
         super().__init__(column=column, output_column=output_column, seed=seed)
-        given = [dictionaries] if isinstance(dictionaries, Dictionary) else dictionaries
-        given = given.values() if isinstance(given, Mapping) else given
-        self.dictionaries = list(given) if isinstance(given, Iterable) else []
-        if not (self.dictionaries and all(isinstance(it, Dictionary) for it in self.dictionaries)):
-            raise InputError(
-                "give a Dictionary or several, from Dictionary(...) or Dictionary.load"
-            )
+        refusal = "give a Dictionary or several, from Dictionary(...) or Dictionary.load"
+        self.dictionaries = one_or_several(Dictionary, dictionaries, refusal)
         self.probability = checked_share("probability", probability)
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:

@@ -2,16 +2,18 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 import xxhash
 
 from hf_lowmt.errors import InputError, unknown
+
+T = TypeVar("T")
 
 
 class Transform(ABC):
@@ -113,6 +115,17 @@ class Transform(ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in state.items() if name != "version"})
+
+
+def one_or_several(kind: type[T], given: object, refusal: str) -> list[T]:
+    """An argument that is one lexicon, an iterable of them, or a mapping to them."""
+    if isinstance(given, kind):
+        return [given]
+    given = given.values() if isinstance(given, Mapping) else given
+    found = list(given) if isinstance(given, Iterable) else []
+    if not (found and all(isinstance(it, kind) for it in found)):
+        raise InputError(refusal)
+    return found
 
 
 def checked_share(name: str, share: float) -> float:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from os.path import expanduser, realpath
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.errors import GatedRepoError
@@ -18,6 +19,7 @@ from hf_lowmt.models.record import Record
 from hf_lowmt.text.languages import check_code
 
 CONFIG_FILE = "config.json"
+ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _SETTINGS_AND_TOKENIZER = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt", "model.[ST]??"]
 _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/systems/NAME/model)"
 
@@ -50,10 +52,15 @@ def files_of(location: str | PathLike[str], revision: str | None = None) -> Path
     return folder
 
 
+def settings_in(file: Path) -> dict[str, Any]:
+    """Those of a file that a checkpoint may lack."""
+    return dict(read_json(file)) if file.is_file() else {}
+
+
 def content_id(location: str, revision: str | None) -> str:
     """Changes when the checkpoint does: its commit on the Hub, or a digest of its files."""
     folder = files_of(location, revision)
-    if (folder / "adapter_config.json").is_file():
+    if (folder / ADAPTER_SETTINGS).is_file():
         raise InputError(
             f"{location} is an adapter; start from the merged model, which is saved too"
         )

@@ -12,8 +12,8 @@ from hf_lowmt.models.families.indictrans import IndicTrans2
 from hf_lowmt.models.families.m2m100 import M2M100, NLLB
 from hf_lowmt.models.families.marian import Marian
 from hf_lowmt.models.families.preset import PresetFamily
-from hf_lowmt.models.folder import CONFIG_FILE, explained, files_of
-from hf_lowmt.models.lora import ADAPTER_SETTINGS, load_adapted
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, explained, files_of
+from hf_lowmt.models.lora import load_adapted
 from hf_lowmt.models.record import Record
 
 # The first that recognises a checkpoint takes it.

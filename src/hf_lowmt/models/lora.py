@@ -12,13 +12,12 @@ from transformers import PreTrainedModel
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import read_json, write_json
 from hf_lowmt.models.families.base import Family
-from hf_lowmt.models.folder import explained, file_of, files_of
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, explained, file_of, files_of
 from hf_lowmt.models.rows import NewRows, grow, table_modules
 
 if TYPE_CHECKING:
     from peft import PeftModel
 
-ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _SETTINGS = ("r", "lora_alpha", "lora_dropout", "target_modules", "trainable_token_indices")
 
 

@@ -18,6 +18,7 @@ from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.models import lora
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS
 from hf_lowmt.models.freezing import Trainable, freeze_stacks, hold_rows
 from hf_lowmt.models.hardware import best_device, best_precision
 from hf_lowmt.recipe.data_steps import dataset_of
@@ -118,7 +119,7 @@ class Fitting:
             if adapted:
                 with tempfile.TemporaryDirectory(dir=output) as draft:
                     lora.save_adapter(adapted, Path(draft))
-                    for name in (lora.ADAPTER_SETTINGS, lora.ADAPTER_WEIGHTS):
+                    for name in (ADAPTER_SETTINGS, ADAPTER_WEIGHTS):
                         Path(draft, name).rename(output / (ADAPTER_PREFIX + name))
             family.save_weights(lora.merged(adapted) if adapted else model, output)
             return notes | {"seconds_since_last_start": round(time.monotonic() - started)}

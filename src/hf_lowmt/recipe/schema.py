@@ -77,12 +77,16 @@ class Recipe(Spec):
         parent = self.systems[name].init.system
         return [*(self.lineage(parent) if parent else ()), name]
 
+    def origin(self, name: str) -> Init:
+        """The preset or the checkpoint that a system descends from."""
+        return self.systems[self.lineage(name)[0]].init
+
     def with_parents(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(it for name in names for it in self.lineage(name)))
 
     def training_settings(self, name: str) -> dict[str, Any]:
         """With the defaults of its oldest ancestor. A checkpoint's learning rate is left open."""
-        origin, given = self.systems[self.lineage(name)[0]].init, self.systems[name].training
+        origin, given = self.origin(name), self.systems[name].training
         defaults = dict(origin.resolved().training if origin.preset else FINE_TUNING)
         if "num_train_epochs" in given:
             del defaults["max_steps"]
@@ -163,7 +167,7 @@ class Recipe(Spec):
                 ):
                     cause = f"{test} belongs to no group; accepted: tests of {', '.join(groups)}"
                     raise FaultError(("tests",), cause)
-        from_preset = self.systems[self.lineage(name)[0]].init.preset
+        from_preset = self.origin(name).preset
         if system.token_noise != TokenNoiseSpec() and not from_preset:
             raise FaultError(
                 ("token_noise",), "needs the vocabulary of a preset, not a checkpoint's"

@@ -12,8 +12,7 @@ from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import read_json, write_json, write_text
 from hf_lowmt.hub.cards import CardFacts, write_model_card
-from hf_lowmt.models.folder import add_to_high, is_hub_id
-from hf_lowmt.models.lora import ADAPTER_SETTINGS, ADAPTER_WEIGHTS
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, add_to_high, is_hub_id
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
 from hf_lowmt.recipe.fitting import ADAPTER_PREFIX, Fitting
 from hf_lowmt.recipe.starts import (
@@ -167,8 +166,7 @@ class SystemSteps:
 
     @cached_property
     def _card(self) -> Notes:
-        recipe = self.data.recipe
-        origin = recipe.systems[recipe.lineage(self.name)[0]].init
+        origin = self.data.recipe.origin(self.name)
         kinds = sorted({method.kind for entry, _ in self.text.parts for method in entry.augment})
         return {
             "preset": origin.preset,

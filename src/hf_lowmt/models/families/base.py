@@ -18,7 +18,7 @@ from transformers import (
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import read_json, write_json
-from hf_lowmt.models.folder import CONFIG_FILE, explained
+from hf_lowmt.models.folder import CONFIG_FILE, explained, settings_in
 from hf_lowmt.models.record import Record
 from hf_lowmt.models.tags import find_tag
 from hf_lowmt.models.tokens.auto import AutoVocabulary
@@ -70,8 +70,7 @@ class Family(ABC):
     @cached_property
     def config(self) -> dict[str, Any]:
         """Empty for a model that is yet to be built."""
-        file = self.folder / CONFIG_FILE
-        return dict(read_json(file)) if file.is_file() else {}
+        return settings_in(self.folder / CONFIG_FILE)
 
     # Tags
 
@@ -211,10 +210,10 @@ class Family(ABC):
         """For full fine-tuning, unless a recipe sets its own."""
         return 5e-5
 
-    def load_config(self, location: str | Path, revision: str | None = None) -> PreTrainedConfig:
-        with explained(location):
+    def load_config(self, folder: Path) -> PreTrainedConfig:
+        with explained(folder):
             config: PreTrainedConfig = self.config_class.from_pretrained(
-                str(location), revision=revision, trust_remote_code=False
+                str(folder), trust_remote_code=False
             )
         return config
 

@@ -40,10 +40,7 @@ class Generic(Family):
     def direction(self, source: str | None, target: str | None) -> Direction:
         if self.record.directions:
             return super().direction(source, target)
-        tokens = self.vocabularies["source"].ids
-        if not self._tasks and (
-            self.config.get("task_specific_params") or any(map(self.tag_pattern.fullmatch, tokens))
-        ):
+        if self._needs_unknown_tags:
             raise InputError(
                 "the model needs language tags or a task prefix of a kind that is not known; "
                 "accepted: Marian, M2M100, NLLB, IndicTrans2, T5, or any model once fine-tuned here"
@@ -65,6 +62,13 @@ class Generic(Family):
             len(self.vocabularies["source"].ids) < _MOST_BYTE_TOKENS and not self.positions
         )
         return 1_024 if reads_bytes else super().default_max_length
+
+    @cached_property
+    def _needs_unknown_tags(self) -> bool:
+        tokens = self.vocabularies["source"].ids
+        return not self._tasks and bool(
+            self.config.get("task_specific_params") or any(map(self.tag_pattern.fullmatch, tokens))
+        )
 
     @cached_property
     def _tasks(self) -> list[list[tuple[str, str]]]:

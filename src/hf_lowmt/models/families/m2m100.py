@@ -9,6 +9,7 @@ from typing import Any
 
 from hf_lowmt.files import read_json, write_json
 from hf_lowmt.models.families.base import Family, Frame, Rows
+from hf_lowmt.models.folder import settings_in
 from hf_lowmt.models.tags import short_name
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE, load_tokenizer, special_token
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
@@ -46,7 +47,7 @@ class NLLB(_TaggedOnBothSides):
 
     @classmethod
     def recognises(cls, folder: Path, config: Mapping[str, Any]) -> bool:
-        settings = read_json(folder / SETTINGS_FILE) if (folder / SETTINGS_FILE).is_file() else {}
+        settings = settings_in(folder / SETTINGS_FILE)
         return any("Nllb" in str(it.get("tokenizer_class")) for it in (settings, config))
 
     def save_vocabularies(self, folder: Path, additions: Mapping[Side, Additions]) -> None:

@@ -12,8 +12,9 @@ from langcodes.data_dicts import MACROLANGUAGES
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import read_json, write_json
+from hf_lowmt.files import write_json
 from hf_lowmt.models.families.base import Family, Frame
+from hf_lowmt.models.folder import settings_in
 from hf_lowmt.models.tags import names_of, short_name
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
@@ -103,8 +104,7 @@ class Marian(Family):
 
     @cached_property
     def _tokenizer_settings(self) -> dict[str, Any]:
-        file = self.folder / SETTINGS_FILE
-        return dict(read_json(file)) if file.is_file() else {}
+        return settings_in(self.folder / SETTINGS_FILE)
 
 
 def _is_another(written: str, code: str) -> bool:
