@@ -1,5 +1,6 @@
 """Sample text, all of it model-written, and helpers that several test files share."""
 
+import gzip
 import json
 import os
 import socket
@@ -121,3 +122,11 @@ def two_processes():
         "-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1 "
         f"--main_process_ip 127.0.0.1 --main_process_port {port}"
     ).split()
+
+
+def flores_mizo():
+    """English and Mizo lines of FLORES, where the corpora lie beside the checkout."""
+    files = [ROOT.parent / f"shared/data/flores200/dev.{it}.gz" for it in ("eng_Latn", "lus_Latn")]
+    if not all(file.is_file() for file in files):
+        pytest.skip("FLORES is not beside the checkout")
+    return [gzip.decompress(file.read_bytes()).decode().splitlines() for file in files]

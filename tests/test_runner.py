@@ -279,6 +279,6 @@ def test_the_shipped_recipes_load_and_keep_parallel_text_from_the_unsupervised_p
         recipe = load_plan(ROOT / "recipes/selectnoise" / name, [f"data={tmp_path}"]).recipe
         assert "vanilla" in recipe.systems
         for system in recipe.systems:
-            for corpus in map(recipe.corpora.get, recipe.used_by(system, "corpora")):
+            for corpus in map(recipe.corpora.get, recipe.graph.used_by(system, "corpora")):
                 if "flores200" in (corpus.path or "") and "supervised" not in system:
                     assert not {"spa_Latn", "hin_Deva"} & set(corpus.languages)

@@ -7,10 +7,12 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the data tools never load torch.
 _HOMES = {
+    "AddPhrasePairs": "augment.add_phrase_pairs",
     "CandidatePool": "lexicon.candidate_pool",
     "Dictionary": "lexicon.dictionary",
     "Imitate": "augment.imitate",
     "InputError": "errors",
+    "PhraseTable": "lexicon.phrases.table",
     "RandomNoise": "augment.random_noise",
     "ReplaceWords": "augment.replace_words",
     "RowCounts": "corpus.rows",
@@ -18,6 +20,9 @@ _HOMES = {
     "SpellingModel": "lexicon.spelling.model",
     "Transform": "augment.transform",
     "Translator": "decoding.translator",
+    "WordNoise": "augment.word_noise",
+    "align_words": "lexicon.alignment",
+    "back_translate": "synthesis.back_translation",
     "clean_corpus": "corpus.cleaning",
     "convert_script": "corpus.scripts",
     "normalize_indic": "corpus.scripts",
@@ -29,11 +34,13 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from hf_lowmt.augment.add_phrase_pairs import AddPhrasePairs as AddPhrasePairs
     from hf_lowmt.augment.imitate import Imitate as Imitate
     from hf_lowmt.augment.random_noise import RandomNoise as RandomNoise
     from hf_lowmt.augment.replace_words import ReplaceWords as ReplaceWords
     from hf_lowmt.augment.select_noise import SelectNoise as SelectNoise
     from hf_lowmt.augment.transform import Transform as Transform
+    from hf_lowmt.augment.word_noise import WordNoise as WordNoise
     from hf_lowmt.corpus.cleaning import clean_corpus as clean_corpus
     from hf_lowmt.corpus.hub import read_hub_corpus as read_hub_corpus
     from hf_lowmt.corpus.overlap import remove_overlap as remove_overlap
@@ -43,9 +50,12 @@ if TYPE_CHECKING:
     from hf_lowmt.corpus.scripts import normalize_indic as normalize_indic
     from hf_lowmt.decoding.translator import Translator as Translator
     from hf_lowmt.errors import InputError as InputError
+    from hf_lowmt.lexicon.alignment import align_words as align_words
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
     from hf_lowmt.lexicon.dictionary import Dictionary as Dictionary
+    from hf_lowmt.lexicon.phrases.table import PhraseTable as PhraseTable
     from hf_lowmt.lexicon.spelling.model import SpellingModel as SpellingModel
+    from hf_lowmt.synthesis.back_translation import back_translate as back_translate
     from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,6 +15,7 @@ from hf_lowmt.errors import FirstProcessFailedError, InputError
 
 _BAD_INPUT = 2
 _LINES_AT_A_TIME = 2_000
+_LINES_CHECKED = 100
 
 Overrides = Annotated[
     list[str] | None,
@@ -132,7 +133,7 @@ def train(
 
 @app.command()
 def translate(
-    model: Annotated[str, typer.Argument(help="A model or an adapter: a folder or a Hub id.")],
+    model: Annotated[str, typer.Argument(help="A model, adapter or export: a folder or Hub id.")],
     source: Annotated[str | None, typer.Option(metavar="CODE", help="Input language.")] = None,
     target: Annotated[str | None, typer.Option(metavar="CODE", help="Output language.")] = None,
     beams: Annotated[
@@ -146,6 +147,10 @@ def translate(
     no_to_high: Annotated[
         bool, typer.Option("--no-to-high", help="Skip the spelling model that the model carries.")
     ] = False,
+    engine: Annotated[
+        Literal["transformers", "ctranslate2"] | None,
+        typer.Option(help="By default transformers, or CTranslate2 for an export."),
+    ] = None,
 ) -> None:
     """Translate standard input: one line out for each line in."""
     from hf_lowmt.corpus.lines import read_lines
@@ -154,7 +159,7 @@ def translate(
     _hide_library_bars()
     if to_high and no_to_high:
         raise InputError("give --to-high or --no-to-high, not both")
-    translator = Translator(model, to_high=to_high or not no_to_high)
+    translator = Translator(model, to_high=to_high or not no_to_high, engine=engine)
     lines = read_lines(sys.stdin.buffer, "standard input", encoding)
     while chunk := list(islice(lines, _LINES_AT_A_TIME)):
         translations = translator.translate(
@@ -162,6 +167,29 @@ def translate(
         )
         sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())
         sys.stdout.buffer.flush()
+
+
+@app.command()
+def export(
+    model: Annotated[str, typer.Argument(help="A model or an adapter: a folder or a Hub id.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    quantization: Annotated[
+        Literal["float32", "float16", "int8"], typer.Option(help="Of the stored weights.")
+    ] = "float32",
+    check: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Compare the engines on this file's first 100 lines."),
+    ] = None,
+) -> None:
+    """Convert a model to CTranslate2, and check that it still translates the same."""
+    from hf_lowmt.corpus.lines import file_lines
+    from hf_lowmt.decoding.ctranslate.export import export_model
+
+    _hide_library_bars()
+    lines = list(islice(filter(None, file_lines(check)), _LINES_CHECKED)) if check else []
+    for kind, parity in export_model(model, folder, quantization, lines).items():
+        typer.echo(f"{kind} against transformers: {parity}")
+    typer.echo(f"The export is in {folder}")
 
 
 @app.command()

@@ -1,7 +1,9 @@
 """The errors that end a command, and the wording that their messages share."""
 
+import math
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -29,3 +31,23 @@ def checked_lines(name: str, lines: Iterable[str | None]) -> Iterator[str]:
         if not (line is None or isinstance(line, str)):
             raise InputError(f"{name} holds a {type(line).__name__}; {accepted}")
         yield line or ""
+
+
+def checked_count(name: str, count: int, most: float = math.inf) -> int:
+    if not (isinstance(count, Integral) and 1 <= count <= most):
+        limit = "or more" if most == math.inf else f"to {most}"
+        raise InputError(f"{name} is {count!r}; accepted: a whole number, 1 {limit}")
+    return int(count)
+
+
+def checked_share(name: str, share: float) -> float:
+    if not (isinstance(share, Real) and 0 <= share <= 1):
+        raise InputError(f"{name} is {share!r}; accepted: a share between 0 and 1")
+    return float(share)
+
+
+def checked_seed(seed: int) -> int:
+    # CTranslate2 reads 2**32 - 1 as "no seed".
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32 - 1):
+        raise InputError(f"seed is {seed!r}; accepted: a whole number from 0 to {2**32 - 2}")
+    return int(seed)

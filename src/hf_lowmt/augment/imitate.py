@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
-from hf_lowmt.augment.transform import Transform, checked_share, one_or_several
-from hf_lowmt.errors import checked_lines
+from hf_lowmt.augment.transform import Transform, one_or_several
+from hf_lowmt.errors import checked_lines, checked_share
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 
 

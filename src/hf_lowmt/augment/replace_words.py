@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
-from hf_lowmt.augment.transform import Transform, checked_share, one_or_several
-from hf_lowmt.errors import checked_lines
+from hf_lowmt.augment.transform import Transform, one_or_several
+from hf_lowmt.errors import checked_lines, checked_share
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.dictionary_file import Entry
 from hf_lowmt.text.characters import protected_spans

@@ -38,7 +38,7 @@ def cleaning_rules(
         raise InputError("max_characters and max_ratio must be 1 or more")
     rules = dict(BLANK)
     rules["too_long"] = lambda row: max(map(len, row)) > max_characters
-    rules["length_ratio"] = lambda row: _length_ratio(row) > max_ratio
+    rules["length_ratio"] = lambda row: length_ratio(row) > max_ratio
     if drop_identical:
         rules["identical"] = lambda row: len(row) > 1 and len(set(row)) == 1
     if drop_duplicates:
@@ -46,7 +46,7 @@ def cleaning_rules(
     return rules
 
 
-def _length_ratio(row: Row) -> float:
+def length_ratio(row: Row) -> float:
     return (max(map(len, row)) + _RATIO_SLACK) / (min(map(len, row)) + _RATIO_SLACK)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from hf_lowmt.text.languages import check_codes
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Row = tuple[str, ...]
 Rules = Mapping[str, Callable[[Row], bool]]
 """Reasons to drop a row, each with its test. The first that applies is counted."""
@@ -41,6 +42,11 @@ class RowCounts:
     def from_dict(cls, counts: Mapping[str, Any]) -> Self:
         return cls(counts["kept"], Counter(counts["dropped"]))
 
+    def drop(self, reason: str, rows: int) -> None:
+        """Take back rows that were counted as kept."""
+        self.kept -= rows
+        self.dropped += Counter({reason: rows})
+
     def as_dict(self) -> dict[str, object]:
         return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped)}
 
@@ -49,7 +55,9 @@ class RowCounts:
         return f"{self.read:,} read, {self.kept:,} kept, dropped: {reasons or 'none'}"
 
 
-def keep_rows(rows: Iterable[Row], rules: Rules, counts: RowCounts) -> Iterator[Row]:
+def keep_rows(
+    rows: Iterable[T], rules: Mapping[str, Callable[[T], bool]], counts: RowCounts
+) -> Iterator[T]:
     counts.kept = 0
     for row in rows:
         for reason, applies in rules.items():

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -9,15 +10,16 @@ from os import PathLike
 from typing import Any, Self
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel
 
+from hf_lowmt.decoding.ctranslate.conversion import Quantization
+from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Engine, Search, TransformersEngine
+from hf_lowmt.decoding.loading import EngineName, load_engine
 from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
-from hf_lowmt.errors import InputError, checked_lines
+from hf_lowmt.errors import InputError, checked_count, checked_lines
 from hf_lowmt.models.families.base import Family, Rows
-from hf_lowmt.models.hardware import best_device, is_out_of_memory
-from hf_lowmt.models.loading import load_model
+from hf_lowmt.models.hardware import best_device
 from hf_lowmt.text.languages import Direction, check_code
 from hf_lowmt.text.sentences import split_to_fit
 from hf_lowmt.text.words import has_letters
@@ -37,26 +39,46 @@ class Translation:
 
 
 class Translator:
-    """Translates with a model or an adapter, from a folder or the Hub.
+    """Translates with a model, an adapter or a CTranslate2 export, from a folder or the Hub.
 
     `to_high` says what first rewrites a small language as the big one: the spelling models that
     the folder carries (True), nothing (False), or your own, alone or by language code.
     """
 
     def __init__(
-        self, model: str | PathLike[str], *, device: str | None = None, to_high: ToHighChoice = True
+        self,
+        model: str | PathLike[str],
+        *,
+        device: str | None = None,
+        to_high: ToHighChoice = True,
+        engine: EngineName | None = None,
+        quantization: Quantization | None = None,
     ) -> None:
-        self.model, self.family = load_model(model)
-        self.model.to(torch.device(device or best_device()))
+        place = torch.device(device or best_device())
+        self._engine: Engine = load_engine(model, engine, place, quantization)
         self._neighbours = Neighbours(str(model), self.family.record, to_high)
 
     @classmethod
     def from_model(cls, model: PreTrainedModel, family: Family) -> Self:
         """Translate with a model that is already loaded, such as one being trained; no to_high."""
         translator = cls.__new__(cls)
-        translator.model, translator.family = model, family
+        translator._engine = TransformersEngine(model, family)
         translator._neighbours = Neighbours("", family.record, False)
         return translator
+
+    @property
+    def engine(self) -> str:
+        return self._engine.name
+
+    @property
+    def family(self) -> Family:
+        return self._engine.family
+
+    @property
+    def model(self) -> PreTrainedModel:
+        if not isinstance(self._engine, TransformersEngine):
+            raise InputError(f"only the transformers engine has a `model`, not {self.engine}")
+        return self._engine.model
 
     def translate(
         self,
@@ -77,7 +99,7 @@ class Translator:
                 "%d of %d translations reached the limit of %d tokens and were cut there",
                 cut,
                 len(translations),
-                self._max_length,
+                self._engine.max_length,
             )
         return [translation.text for translation in translations]
 
@@ -87,7 +109,10 @@ class Translator:
         source: str | None = None,
         target: str | None = None,
         *,
+        decoding: Decoding = "beam",
         num_beams: int | None = None,
+        k: int = DEFAULT_K,
+        seed: int = 0,
         batch_size: int = DEFAULT_BATCH_SIZE,
         progress: str | None = None,
     ) -> list[Translation]:
@@ -96,8 +121,8 @@ class Translator:
         A line without letters is copied. One too long for the model is translated in pieces.
         """
         direction = self._direction(source, target)
-        if batch_size < 1 or (num_beams is not None and num_beams < 1):
-            raise InputError("batch_size and num_beams must be 1 or more")
+        search = Search(decoding, num_beams, k, seed)
+        checked_count("batch_size", batch_size)
         lines = [_one_line(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
@@ -105,11 +130,12 @@ class Translator:
         sentences = {piece: None for line in pieces for piece in line if has_letters(piece)}
         waiting = iter(sorted(sentences, key=len, reverse=True))
         done: dict[str, Translation] = {}
-        with tqdm(
+        bar = tqdm(
             desc=progress, total=len(sentences), leave=False, disable=None if progress else True
-        ) as bar:
+        )
+        with bar, self._engine.seeded(seed) if search.is_random else nullcontext():
             while batch := list(islice(waiting, batch_size)):
-                done.update(zip(batch, self._translated(batch, direction, num_beams), strict=True))
+                done.update(zip(batch, self._translated(batch, direction, search), strict=True))
                 bar.update(len(batch))
         return [
             _joined([done.get(piece, Translation(piece)) for piece in parts], line)
@@ -117,15 +143,15 @@ class Translator:
         ]
 
     def _translated(
-        self, sentences: list[str], direction: Direction, num_beams: int | None
+        self, sentences: list[str], direction: Direction, search: Search
     ) -> list[Translation]:
         ended: list[bool] = []
 
         def generate(sources: Rows) -> Rows:
-            outputs = self._generate(sources, direction, num_beams)
-            end = self.model.config.eos_token_id
+            outputs = self._engine.generate(sources, direction, search)
+            end = self._engine.end_id
             # Some checkpoints force an end token into the last place, which is no real end.
-            ended.extend(end in ids[1 : self._max_length - 1] for ids in outputs)
+            ended.extend(end in ids[1 : self._engine.max_length - 1] for ids in outputs)
             return outputs
 
         texts = self.family.translate(sentences, direction, generate)
@@ -134,40 +160,9 @@ class Translator:
             for text, has_end in zip(texts, ended, strict=True)
         ]
 
-    def _generate(self, sources: Rows, direction: Direction, num_beams: int | None) -> Rows:
-        """A batch that does not fit into memory is halved."""
-        options = {"max_length": self._max_length, "do_sample": False}
-        options |= self.family.forced_first_token(direction)
-        if num_beams is not None:
-            options["num_beams"] = num_beams
-        pad, was_training = self.model.config.pad_token_id, self.model.training
-        try:
-            model: Any = self.model.eval()
-            inputs = pad_sequence(list(map(torch.tensor, sources)), True, pad).to(model.device)
-            outputs = model.generate(inputs, attention_mask=inputs.ne(pad).long(), **options)
-            return list(outputs.tolist())
-        except (RuntimeError, MemoryError) as error:
-            if not is_out_of_memory(error):
-                raise
-            if len(sources) == 1:
-                raise InputError(
-                    "out of memory in translating a single sentence; lower num_beams (--beams), "
-                    "or use a device with more memory"
-                ) from error
-        finally:
-            self.model.train(was_training)
-        halves = sources[: len(sources) // 2], sources[len(sources) // 2 :]
-        return [ids for half in halves for ids in self._generate(half, direction, num_beams)]
-
-    @property
-    def _max_length(self) -> int:
-        # transformers would stop after 20 tokens where a checkpoint sets no limit.
-        limit = self.model.generation_config.max_length or self.family.default_max_length
-        return int(min(limit, self.family.positions or limit))
-
     def _fits(self, direction: Direction, text: str) -> bool:
         [ids] = self.family.encode_sources([text], direction)
-        return len(ids) <= self._max_length
+        return len(ids) <= self._engine.max_length
 
     def _unknown_letters(self, lines: list[str], language: str) -> list[str]:
         vocabulary = self.family.vocabularies["source"]

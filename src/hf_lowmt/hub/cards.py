@@ -20,6 +20,7 @@ class CardFacts:
     methods: Sequence[str]
     steps: int
     to_high: Mapping[str, str]
+    is_language_model: bool = False
 
 
 def write_model_card(
@@ -27,16 +28,19 @@ def write_model_card(
 ) -> None:
     record = family.record
     codes = (*record.sources, *facts.to_high, *record.targets)
+    template = "language_model.md" if facts.is_language_model else "model.md"
     metadata = ModelCardData(
-        language=list(dict.fromkeys(map(short_code, codes))),
+        language=list(
+            dict.fromkeys(map(short_code, record.targets if facts.is_language_model else codes))
+        ),
         base_model=facts.base_model,
         library_name="peft" if is_adapter else "transformers",
-        pipeline_tag="translation",
+        pipeline_tag=None if facts.is_language_model else "translation",
         tags=["hf-lowmt"],
     )
     ModelCard.from_template(
         metadata,
-        template_str=files("hf_lowmt.card_templates").joinpath("model.md").read_text("utf-8"),
+        template_str=files("hf_lowmt.card_templates").joinpath(template).read_text("utf-8"),
         record=record,
         tags=record.tags,
         has_source_tag=bool(family.tags) and "source" in family.tagged_sides,

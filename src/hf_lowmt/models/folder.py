@@ -19,6 +19,8 @@ from hf_lowmt.models.record import Record
 from hf_lowmt.text.languages import check_code
 
 CONFIG_FILE = "config.json"
+EXPORT_KEY = "hf_lowmt_export"
+"""In the config of a CTranslate2 export, with its format version."""
 ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _SETTINGS_AND_TOKENIZER = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt", "model.[ST]??"]
 _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/systems/NAME/model)"
@@ -64,6 +66,7 @@ def content_id(location: str, revision: str | None) -> str:
         raise InputError(
             f"{location} is an adapter; start from the merged model, which is saved too"
         )
+    refuse_export(location, settings_in(folder / CONFIG_FILE))
     if is_hub_id(location):
         return folder.name
     if not (weights := sorted(folder.glob("model*.safetensors"))):
@@ -71,8 +74,19 @@ def content_id(location: str, revision: str | None) -> str:
             f"{location}: there is no model.safetensors. A pickle can run code, and is not loaded: "
             "if you trust it, load it with transformers and write it again with save_pretrained"
         )
-    settings = {file for pattern in _SETTINGS_AND_TOKENIZER for file in folder.glob(pattern)}
-    return digest_files([*weights, *sorted(settings)])
+    return digest_files([*weights, *settings_files(folder)])
+
+
+def settings_files(folder: Path) -> list[Path]:
+    return sorted({file for pattern in _SETTINGS_AND_TOKENIZER for file in folder.glob(pattern)})
+
+
+def refuse_export(location: str | PathLike[str], config: Mapping[str, Any]) -> None:
+    if EXPORT_KEY in config:
+        raise InputError(
+            f"{location} is a CTranslate2 export, which can only translate, on that engine; give "
+            "the model that it was made from"
+        )
 
 
 def file_of(location: str, name: str) -> Path:

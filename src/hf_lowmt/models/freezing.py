@@ -1,6 +1,6 @@
 """Keeping parts of a model as they are. The token tables are a part of their own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.rows import NewRows, table_modules
 
-PARTS = ("encoder", "decoder", "embeddings")
+STACKS = ("encoder", "decoder")
+PARTS = (*STACKS, "embeddings", "source_embeddings")
 
 Frozen = Mapping[str, int | None]
 """Each frozen part, with the number of its first layers if only those are frozen."""
@@ -38,14 +39,24 @@ def freeze_stacks(model: PreTrainedModel, family: Family, frozen: Frozen) -> Non
 
 
 def hold_rows(
-    model: PreTrainedModel, family: Family, frozen: Frozen, new_rows: NewRows
+    model: PreTrainedModel,
+    family: Family,
+    frozen: Frozen,
+    new_rows: NewRows,
+    unused_rows: Sequence[int] = (),
 ) -> Trainable:
     """Frozen embeddings still train their new rows, or a new language could not be learned."""
+    fixed = [*family.fixed_rows(model), *unused_rows]
     held_rows = {}
     tables = {module.weight: side for side, module in table_modules(model, family).values()}
+    if "source_embeddings" in frozen and "source" not in tables.values():
+        raise InputError(
+            "source_embeddings cannot be frozen alone, because the model has one table for both "
+            "sides; freeze embeddings, or start from init: {encoder: SYSTEM}"
+        )
     for table, side in tables.items():
-        rows = torch.tensor(family.fixed_rows(model) if side == "target" else [], dtype=torch.long)
-        if "embeddings" in frozen:
+        rows = torch.tensor(fixed if side == "target" else [], dtype=torch.long)
+        if "embeddings" in frozen or f"{side}_embeddings" in frozen:
             rows = torch.arange(len(table) - len(new_rows.get(side, ())))
         if len(rows) == len(table):
             table.requires_grad_(False)

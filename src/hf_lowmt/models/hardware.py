@@ -1,5 +1,8 @@
 """What this machine can do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 
@@ -16,6 +19,15 @@ def best_precision(device: torch.device) -> str:
         if abilities.get("avx512_bf16") or abilities.get("amx_bf16"):
             return "bf16"
     return "fp32"
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch for a while, and then give the caller's generators back as they were."""
+    gpus = range(torch.accelerator.device_count() if device and device.type != "cpu" else 0)
+    with torch.random.fork_rng(devices=gpus):
+        (torch if gpus else torch.default_generator).manual_seed(seed)
+        yield
 
 
 def is_out_of_memory(error: BaseException) -> bool:

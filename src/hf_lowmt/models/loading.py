@@ -12,7 +12,7 @@ from hf_lowmt.models.families.indictrans import IndicTrans2
 from hf_lowmt.models.families.m2m100 import M2M100, NLLB
 from hf_lowmt.models.families.marian import Marian
 from hf_lowmt.models.families.preset import PresetFamily
-from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, explained, files_of
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, explained, files_of, refuse_export
 from hf_lowmt.models.lora import load_adapted
 from hf_lowmt.models.record import Record
 
@@ -41,9 +41,12 @@ def open_family(location: str | PathLike[str], revision: str | None = None) -> F
     return family
 
 
-def load_model(location: str | PathLike[str]) -> tuple[PreTrainedModel, Family]:
+def load_model(
+    location: str | PathLike[str], opened: Family | None = None
+) -> tuple[PreTrainedModel, Family]:
     """Load a model or an adapter, without running its code or reading a pickle."""
-    family = open_family(location)
+    family = opened or open_family(location)
+    refuse_export(location, family.config)
     if (family.folder / ADAPTER_SETTINGS).is_file():
         model = load_adapted(family, str(location))
         model.generation_config = GenerationConfig.from_pretrained(family.folder)

@@ -1,6 +1,5 @@
 """Building an untrained model from a preset."""
 
-import torch
 from transformers import (
     M2M100Config,
     M2M100ForConditionalGeneration,
@@ -8,6 +7,7 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
+from hf_lowmt.models.hardware import seeded
 from hf_lowmt.models.presets import Preset
 
 
@@ -33,6 +33,5 @@ def build_model(preset: Preset, tokenizer: PreTrainedTokenizerBase, seed: int) -
         eos_token_id=tokenizer.eos_token_id,
         decoder_start_token_id=tokenizer.eos_token_id,
     )
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return M2M100ForConditionalGeneration(config)

@@ -1,12 +1,12 @@
 """The augmentations that recipes can name. A new one is a class and a row of `AUGMENTATIONS`."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 from datasets import Dataset
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from hf_lowmt.augment import select_noise
+from hf_lowmt.augment import select_noise, word_noise
 from hf_lowmt.augment.character_noise import DEFAULT_RATE, rate_range
 from hf_lowmt.augment.imitate import Imitate
 from hf_lowmt.augment.random_noise import RandomNoise, alphabet_of
@@ -23,6 +23,11 @@ Rate = Annotated[tuple[float, float], BeforeValidator(rate_range)]
 
 
 class AugmentationSpec(Method):
+    @property
+    def markers(self) -> list[str]:
+        """What it writes that is no text, and gets a token of its own in a preset's vocabulary."""
+        return []
+
     @abstractmethod
     def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform: ...
 
@@ -83,8 +88,40 @@ class ReplaceWordsSpec(AugmentationSpec):
         return ReplaceWords(dictionaries, column=language, seed=seed, **self.settings())
 
 
+class WordNoiseSpec(AugmentationSpec):
+    kind, version = "word_noise", word_noise.WordNoise.version
+
+    delete: Share = word_noise.DEFAULT_RATE
+    mask: Share = word_noise.DEFAULT_RATE
+    swap: NonNegativeInt = word_noise.DEFAULT_SWAP
+
+    @property
+    def markers(self) -> list[str]:
+        return [word_noise.MASK] if self.mask else []
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        return word_noise.WordNoise(language, seed=seed, **self.settings())
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        word_noise.WordNoise("", **self.settings())
+        return self
+
+
+class TagSpec(AugmentationSpec):
+    kind, version = "tag", word_noise.AddTag.version
+
+    @property
+    def markers(self) -> list[str]:
+        return [word_noise.TAG]
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        return word_noise.AddTag(column=language)
+
+
 AUGMENTATIONS: dict[str, type[AugmentationSpec]] = {
-    spec.kind: spec for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec, ReplaceWordsSpec)
+    spec.kind: spec
+    for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec, ReplaceWordsSpec, WordNoiseSpec)
 }
 
 

@@ -1,6 +1,7 @@
 """The steps from files to clean corpora and lexicons."""
 
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -11,27 +12,30 @@ from hf_lowmt.corpus.cleaning import cleaning_rules
 from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.rows import Row, RowCounts, Rules, keep_rows, rows_of, write_rows
 from hf_lowmt.recipe.loading import Plan
+from hf_lowmt.recipe.made_corpora import MadeCorpus
 from hf_lowmt.recipe.methods import Method
 from hf_lowmt.recipe.sources import Source
 from hf_lowmt.recipe.store import Notes, Step, Store
 
 logger = logging.getLogger(__name__)
 
-_CORPUS_FILE = "corpus.arrow"
+CORPUS_FILE = "corpus.arrow"
 
 
-class DataSteps:
+class DataSteps(ABC):
     """Each method does its step, or finds it in the store, after the steps that it needs."""
 
     def __init__(self, plan: Plan, store: Store) -> None:
         self.plan = plan
-        self.recipe = plan.recipe
+        # Its own copy, to which iterative back-translation adds each round's entries.
+        growing = {it: dict(getattr(plan.recipe, it)) for it in ("corpora", "systems")}
+        self.recipe = plan.recipe.model_copy(update=growing)
         self.store = store
         # A step is looked up once a run: that hashes its files.
         self.read = cache(self._read)
         self.lexicon = cache(self._lexicon)
         self.validation_set = cache(self._validation_set)
-        self.training_text = cache(self._training_text)
+        self.cleaned = cache(self._cleaned)
 
     def test_set(self, name: str) -> Step:
         return self.read("tests", name)
@@ -40,8 +44,17 @@ class DataSteps:
         """Uncleaned, like a test set, but without test sentences: it chooses the checkpoint."""
         return self._filtered(name, None, [])
 
+    def training_text(self, name: str) -> Step:
+        if not (step := self.cleaned(name)).notes["kept"]:
+            with self.plan.at("corpora", name):
+                raise self.recipe.corpora[name].empty(RowCounts.from_dict(step.notes))
+        return step
+
     def corpus(self, name: str) -> Dataset:
         return dataset_of(self.training_text(name))
+
+    def rows_in(self, corpora: Iterable[str]) -> int:
+        return sum(self.training_text(name).notes["kept"] for name in corpora)
 
     def lexicon_files(self, name: str) -> list[Path]:
         names = self.recipe.lexicons[name].file_names(self.recipe.corpora)
@@ -65,18 +78,25 @@ class DataSteps:
     def checkpoint_id(self, location: str, revision: str | None) -> str:
         return str(self.store.once(lambda: self.plan.checkpoint_id(location, revision)))
 
+    @abstractmethod
+    def _make(self, name: str, corpus: MadeCorpus) -> Step: ...
+
     def _read(self, section: str, name: str) -> Step:
-        source: Source = getattr(self.recipe, section)[name]
+        source: Source | MadeCorpus = getattr(self.recipe, section)[name]
+        if isinstance(source, MadeCorpus):
+            with self.plan.at(section, name):
+                return self._make(name, source)
 
         def build(output: Path) -> Notes:
             logger.info("%s: reading", name)
-            return _write(source.rows(content), source.reading_rules(), RowCounts(), output, source)
+            rows = keep_rows(source.rows(content), source.reading_rules(), counts := RowCounts())
+            return write_corpus(rows, counts, output, source)
 
         with self.plan.at(section, name):
             content = self.store.once(lambda: self.plan.content_id(section, name))
             return self.store.step("read", [content, source.reading_settings()], build)
 
-    def _training_text(self, name: str) -> Step:
+    def _cleaned(self, name: str) -> Step:
         validation = [self.read("corpora", held) for held in self.recipe.validation_corpora()]
         return self._filtered(name, self.recipe.corpora[name].clean.model_dump(), validation)
 
@@ -88,7 +108,8 @@ class DataSteps:
             overlap = Overlap(map(dataset_of, held_out))
             rules: Rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
             counts = RowCounts.from_dict(read.notes)
-            notes = _write(rows_of(dataset_of(read)), rules, counts, output, source)
+            rows = keep_rows(rows_of(dataset_of(read)), rules, counts)
+            notes = write_corpus(rows, counts, output, source)
             met = {step.digest: overlap.rows_met(dataset_of(step)) for step in held_out}
             return notes | {"held_out_rows_met": met}
 
@@ -102,25 +123,23 @@ class DataSteps:
 
         def build(output: Path) -> Notes:
             logger.info("%s: making the %s", name, spec.kind.replace("_", " "))
-            spec.learn(self, spec.rewritten_language(self.recipe.corpora), output)
-            return {}
+            counts = spec.learn(self, spec.rewritten_language(self.recipe.corpora), output)
+            return counts.as_dict() if counts else {}
 
         with self.plan.at("lexicons", name):
             return self.store.step("lexicon", self.inputs_of(spec), build)
 
 
 def dataset_of(step: Step) -> Dataset:
-    return Dataset.from_file(str(step.output / _CORPUS_FILE))
+    return Dataset.from_file(str(step.output / CORPUS_FILE))
 
 
-def _write(
-    rows: Iterable[Row],
-    rules: Rules,
-    counts: RowCounts,
-    output: Path,
-    source: Source,
+def write_corpus(
+    rows: Iterable[Row], counts: RowCounts, output: Path, source: Source | MadeCorpus
 ) -> Notes:
-    write_rows(keep_rows(rows, rules, counts), source.codes, output / _CORPUS_FILE)
-    if not counts.kept:
+    """`counts` is read once the rows have all been written."""
+    write_rows(rows, source.codes, output / CORPUS_FILE)
+    # A made corpus is refused where it is used: a round of back-translation can go without it.
+    if not (counts.kept or isinstance(source, MadeCorpus)):
         raise source.empty(counts)
     return counts.as_dict()

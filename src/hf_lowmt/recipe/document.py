@@ -88,4 +88,6 @@ def _construct(loader: yaml.SafeLoader, node: yaml.Node, place: Place, document:
                 raise InputError(f"{where}: the key {key.value!r} is given twice; keep one")
             entries[key.value] = child(key.value, key, value)
         return entries
-    return loader.construct_object(node)
+    # YAML 1.1 would read the ratio 1:4 as the number 64.
+    is_ratio = ":" in node.value and node.tag.endswith((":int", ":float"))
+    return node.value if is_ratio else loader.construct_object(node)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from math import prod
 from pathlib import PurePath
@@ -12,12 +11,11 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from hf_lowmt.recipe.document import FaultError, Place
+from hf_lowmt.recipe.graph import SECTIONS
 from hf_lowmt.recipe.groups import GROUPINGS, groups_of
 from hf_lowmt.recipe.spec import Directions
 
 MAX_VARIANTS = 1_000
-# In the order in which they may refer to each other.
-_SECTIONS = ("corpora", "lexicons", "vocabularies", "systems")
 
 
 class _Axis(NamedTuple):
@@ -42,15 +40,23 @@ class Expansion:
         """The name in the file of each entry, by section and expanded name."""
         self._references = references
         self._axes: dict[tuple[str, str], list[_Axis]] = {}
-        for section in _SECTIONS:
-            if isinstance(written := data.get(section), dict):
-                self.data[section] = entries = {}
-                for name in _parents_first(written) if section == "systems" else written:
-                    for new_name, variant in self._variants(section, name, written[name]):
-                        if new_name in entries or (new_name != name and new_name in written):
-                            raise FaultError((section, name), f"gives the name {new_name} twice")
-                        entries[new_name] = variant
-                        self.written_as[section, new_name] = name
+        self._written = {it: data[it] for it in SECTIONS if isinstance(data.get(it), dict)}
+        self.data |= {section: {} for section in self._written}
+        for section, written in self._written.items():
+            for name in written:
+                self._expand(section, name)
+
+    def _expand(self, section: str, name: str) -> None:
+        """After the entries that it names. A cycle among them is left for the schema to report."""
+        written, entries = self._written.get(section, {}), self.data.get(section, {})
+        if (section, name) in self._axes or name not in written:
+            return
+        self._axes[section, name] = []
+        for new_name, variant in list(self._variants(section, name, written[name])):
+            if new_name in entries or (new_name != name and new_name in written):
+                raise FaultError((section, name), f"gives the name {new_name} twice")
+            entries[new_name] = variant
+            self.written_as[section, new_name] = name
 
     def written_place(self, place: Place) -> Place:
         name = self.written_as.get((str(place[0]), str(place[1]))) if len(place) > 1 else None
@@ -76,8 +82,10 @@ class Expansion:
 
     def _axes_behind(self, key: str, value: Any) -> list[_Axis]:
         """The sweeps of the entry that this value names, if it names one."""
-        is_name = key in self._references and isinstance(value, str)
-        return self._axes.get((self._references[key], value), []) if is_name else []
+        if not (key in self._references and isinstance(value, str)):
+            return []
+        self._expand(section := self._references[key], value)
+        return self._axes.get((section, value), [])
 
     def _chosen(self, entry: Any, choices: _Choices) -> Any:
         variant = deepcopy(entry)
@@ -132,7 +140,8 @@ def _hashable(values: list[Any]) -> tuple[Any, ...]:
 
 def _named(name: str, axes: list[_Axis], choices: _Choices) -> str:
     labels = ("-".join(PurePath(str(it)).name for it in _parts(choices[axis])) for axis in axes)
-    return name + "".join(f".{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
+    ending = "".join(f".{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
+    return name + ending.replace(":", "-")
 
 
 def _seeds(system: Any, place: Place) -> int:
@@ -140,23 +149,6 @@ def _seeds(system: Any, place: Place) -> int:
     if type(seeds) is not int or seeds < 1:
         raise FaultError((*place, "seeds"), f"accepted: how many seeds to train, not {seeds!r}")
     return seeds
-
-
-def _parents_first(systems: dict[str, Any]) -> list[str]:
-    """In their written order, but each after the system that it starts from."""
-    parents = {}
-    for name, system in systems.items():
-        with suppress(LookupError, TypeError):
-            parents[name] = [it for it in [system["init"]["system"]] if it in systems]
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError:
-        return list(systems)  # The schema reports it.
-
-    def lineage(name: str) -> list[str]:
-        return [*(it for parent in parents.get(name, ()) for it in lineage(parent)), name]
-
-    return list(dict.fromkeys(it for name in systems for it in lineage(name)))
 
 
 def _with_groups(name: str, system: Any) -> list[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """The step that trains a system."""
 
 import logging
+import math
 import tempfile
 import time
 from collections.abc import Callable
@@ -28,6 +29,7 @@ from hf_lowmt.recipe.training_settings import settings_that_shape_weights
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.language_model import mean_log_probability
 from hf_lowmt.training.mixture import Mixture
 from hf_lowmt.training.token_noise import TokenNoise
 from hf_lowmt.training.trainer import TranslationTrainer
@@ -44,6 +46,7 @@ class Fitting:
     def __init__(self, start: Start) -> None:
         self._start = start
         self._name, self._spec, self._data = start.name, start.spec, start.data
+        self._cut_by_score: dict[float | None, int] = {}
 
     @cached_property
     def validation(self) -> list[tuple[Step, Direction]]:
@@ -107,12 +110,11 @@ class Fitting:
 
         def finish(output: Path) -> Notes:
             if trainer:
-                averaged, validation_score = trainer.load_best(final)
+                averaged, best = trainer.load_best(final)
                 notes.update(
                     steps=final.step,
                     checkpoints_averaged=averaged,
-                    validation_chrf=validation_score,
-                    validation_chrf_by_step=final.scores,
+                    **self._validation_notes(best, final.scores),
                     precision=trainer.args.precision,
                     processes=trainer.args.world_size,
                 )
@@ -133,7 +135,10 @@ class Fitting:
             adapted = lora.add_adapter(model, family, new_rows, self._spec.lora.model_dump())
             trainable = Trainable({})
         else:
-            adapted, trainable = None, hold_rows(model, family, frozen, new_rows)
+            adapted, trainable = (
+                None,
+                hold_rows(model, family, frozen, new_rows, self._start.unused_rows),
+            )
         freeze_stacks(model, family, frozen)
         if not trainable.count(model):
             raise InputError("`freeze` leaves no weight to train; take a part off the list")
@@ -152,12 +157,30 @@ class Fitting:
         ]
         noise = TokenNoise(**self._spec.token_noise.model_dump())
         batches = TokenBatches(Mixture(ingredients, args.seed), family, args.batch_tokens, noise)
-        scorer = self._greedy_chrf if self.validation else None
-        return TranslationTrainer(model, args, batches, scorer, trainable.held_rows)
+        scorer = self._likelihood if self._spec.is_language_model else self._greedy_chrf
+        return TranslationTrainer(
+            model, args, batches, scorer if self.validation else None, trainable.held_rows
+        )
+
+    def _validation_notes(self, best: float | None, scores: dict[int, float]) -> Notes:
+        if self._spec.is_language_model:
+            by_step = {step: math.exp(-value) for step, value in scores.items()}
+            perplexity = None if best is None else math.exp(-best)
+            return {"validation_perplexity": perplexity, "validation_perplexity_by_step": by_step}
+        return {
+            "validation_chrf": best,
+            "validation_chrf_by_step": scores,
+            "validation_reached_length_limit": self._cut_by_score.get(best),
+        }
+
+    def _likelihood(self, model: PreTrainedModel) -> float:
+        direction, family = self._spec.direction[0], self._start.family
+        lines = lines_of(direction[1], *(dataset_of(step) for step, _ in self.validation))
+        return mean_log_probability(model, family, list(lines), direction)
 
     def _greedy_chrf(self, model: PreTrainedModel) -> float:
         """The mean over the validation sets and their directions."""
-        translator, scores = Translator.from_model(model, self._start.family), []
+        translator, scores, cut = Translator.from_model(model, self._start.family), [], 0
         for step, direction in self.validation:
             sources, references = (list(lines_of(code, dataset_of(step))) for code in direction)
             translations = translator.translate_in_detail(
@@ -165,4 +188,6 @@ class Fitting:
             )
             hypotheses = [translation.text for translation in translations]
             scores.append(score("chrf", hypotheses, references, direction[1]).value)
+            cut += sum(translation.reached_limit for translation in translations)
+        self._cut_by_score[fmean(scores)] = cut
         return fmean(scores)

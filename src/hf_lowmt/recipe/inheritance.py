@@ -10,7 +10,7 @@ from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.recipe.document import Document, FaultError, Place, parse_document, read_document
 
 _SECTIONS = ("corpora", "lexicons", "vocabularies", "systems", "tests")
-ORIGINS = ("preset", "checkpoint", "system")
+ORIGINS = ("preset", "checkpoint", "system", "encoder", "decoder")
 
 
 def read_with_parents(path: Path, children: tuple[Path, ...] = ()) -> Document:
@@ -136,12 +136,16 @@ def _merged(parent: Any, child: Any) -> Any:
     # Settings such as a preset's vocab_size mean nothing for a model of another origin.
     if _origins(child) - _origins(parent):
         merged["init"] = child["init"]
+        # A pretrained model keeps its own vocabulary.
+        if "preset" not in _origins(child) and "vocabulary" not in child:
+            merged.pop("vocabulary", None)
     return merged
 
 
 def _origins(system: dict[str, Any]) -> set[str]:
     init = system.get("init")
-    return {key for key in ORIGINS if isinstance(init, dict) and init.get(key) is not None}
+    keys = {key for key in ORIGINS if isinstance(init, dict) and init.get(key) is not None}
+    return {"graft" if key in ("encoder", "decoder") else key for key in keys}
 
 
 def _without_nulls(value: Any) -> Any:

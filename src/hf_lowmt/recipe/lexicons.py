@@ -1,8 +1,6 @@
 """The lexicons that recipes can name. A new one is a class and a row of `LEXICONS`."""
 
 import logging
-from abc import abstractmethod
-from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -19,45 +17,12 @@ from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.big_text import count_big_text
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.methods import POOL_FILE, Inputs, Method
-from hf_lowmt.recipe.sources import CorpusSpec
+from hf_lowmt.recipe.lexicon_spec import DICTIONARY, POOL, SPELLING, LexiconSpec
+from hf_lowmt.recipe.methods import POOL_FILE, Corpora, Inputs
+from hf_lowmt.recipe.phrase_tables import PhraseTableSpec, SavedPhraseTableSpec
 from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Names
 
 logger = logging.getLogger(__name__)
-
-POOL, SPELLING, DICTIONARY = "candidate pool", "spelling model", "dictionary"
-WANTED_BY_KEY = {
-    "pool": POOL,
-    "spelling": SPELLING,
-    "to_high": SPELLING,
-    "dictionaries": DICTIONARY,
-}
-Corpora = Mapping[str, CorpusSpec]
-
-
-class LexiconSpec(Method):
-    makes: ClassVar[str]
-
-    @abstractmethod
-    def rewritten_language(self, corpora: Corpora) -> str:
-        """The language whose text this lexicon applies to. Raises a fault if it is not there."""
-
-    def small_languages(self, corpora: Corpora) -> list[str]:
-        """Those that get a file of their own, `CODE.json`."""
-        return []
-
-    def rewrites(self, corpora: Corpora) -> list[str]:
-        """All languages that it can be applied to."""
-        return [self.rewritten_language(corpora)]
-
-    def file_names(self, corpora: Corpora) -> list[str]:
-        return [f"{code}.json" for code in sorted(self.small_languages(corpora))] or [POOL_FILE]
-
-    def check(self, corpora: Corpora) -> None:
-        self.rewritten_language(corpora)
-
-    @abstractmethod
-    def learn(self, inputs: Inputs, language: str, folder: Path) -> None: ...
 
 
 class UntranslatedSpec(LexiconSpec):
@@ -248,6 +213,8 @@ LEXICONS: dict[str, type[LexiconSpec]] = {
         SpellingModelSpec,
         SavedSpellingSpec,
         SavedDictionarySpec,
+        PhraseTableSpec,
+        SavedPhraseTableSpec,
     )
 }
 

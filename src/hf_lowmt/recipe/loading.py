@@ -19,7 +19,7 @@ from hf_lowmt.recipe.spec import faults_of
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked recipe, and the systems to run, each after the one that it starts from."""
+    """A checked recipe, and the systems to run, each after those that it needs."""
 
     recipe: Recipe
     systems: list[str]
@@ -52,11 +52,12 @@ class Plan:
     def sources_needed(self) -> dict[tuple[str, str], Source]:
         """Every held-out set counts, so that `--only` does not change what a system trains on."""
         recipe = self.recipe
-        used = [name for system in self.systems for name in recipe.used_by(system, "corpora")]
+        used = [name for system in self.systems for name in recipe.graph.used_by(system, "corpora")]
         return {
             **{
-                ("corpora", name): recipe.corpora[name]
+                ("corpora", name): source
                 for name in used + recipe.validation_corpora()
+                if isinstance(source := recipe.corpora[name], Source)
             },
             **{("tests", name): test for name, test in recipe.tests.items()},
         }
@@ -84,12 +85,13 @@ def load_plan(path: Path, overrides: Sequence[str] = (), only: Sequence[str] = (
         # Rather where the value is written than where it is only inherited.
         written = [fault for fault in faults if fault.place in document.origins]
         raise document.explain((written or faults)[0]) from None
-    names = {name: {name, expansion.written_as["systems", name]} for name in recipe.systems}
+    entries = {name: recipe.reverse_of(name) or name for name in recipe.systems}
+    names = {name: {name, it, expansion.written_as["systems", it]} for name, it in entries.items()}
     for name in only:
         if not any(name in known for known in names.values()):
             raise InputError(f"--only: {unknown('system', name, recipe.systems)}")
     systems = [name for name in recipe.systems if names[name] & set(only) or not only]
-    plan = Plan(recipe, recipe.with_parents(systems), document, expansion)
+    plan = Plan(recipe, recipe.graph.with_needed_systems(systems), document, expansion)
     _check_files_exist(plan)
     return plan
 

@@ -6,10 +6,17 @@ from typing import Any, ClassVar, Protocol
 
 from datasets import Dataset
 
-from hf_lowmt.recipe.sources import CorpusSpec
 from hf_lowmt.recipe.spec import Spec
 
 POOL_FILE = "lexicon.json"
+
+
+class Corpus(Protocol):
+    @property
+    def languages(self) -> list[str]: ...
+
+
+Corpora = Mapping[str, Corpus]
 
 
 class Inputs(Protocol):
@@ -24,7 +31,7 @@ class Method(Spec):
     version: ClassVar[int]
     """Raise it when the output changes: it is part of the cache key."""
 
-    def check(self, corpora: Mapping[str, CorpusSpec]) -> None:
+    def check(self, corpora: Corpora) -> None:
         """Raise a fault if the corpora that it names do not suit it."""
 
     def settings(self) -> dict[str, Any]:

@@ -27,9 +27,9 @@ _POLL_SECONDS = 0.1
 class Processes:
     def __init__(self) -> None:
         self.count = int(os.environ.get("WORLD_SIZE", "1"))
-        self.is_first = (
-            self.count == 1 or PartialState(cpu=best_device().type == "cpu").is_main_process
-        )
+        is_cpu = self.count > 1 and best_device().type == "cpu"
+        self._rank = PartialState(cpu=is_cpu).process_index if self.count > 1 else 0
+        self.is_first = self._rank == 0
         self._message_numbers = count()
 
     def quickly(self, work: Callable[[], T]) -> T:
@@ -68,11 +68,31 @@ class Processes:
         message = self._messages / f"{next(self._message_numbers)}.json"
         if self.is_first:
             write_json(message, work())
+        return cast(T, self._awaited(message))
+
+    def share_out(self, items: list[T], work: Callable[[list[T]], None]) -> None:
+        """Each process works on its part of the items. The first goes on when all are done."""
+        if self.count == 1:
+            return work(items)
+        number = next(self._message_numbers)
+        messages = [self._messages / f"{number}.{rank}.json" for rank in range(self.count)]
+        try:
+            work(items[self._rank :: self.count])
+            write_json(messages[self._rank], None)
+        except InputError as error:
+            write_json(messages[self._rank], str(error))
+        for failure in map(self._awaited, messages if self.is_first else ()):
+            if failure:
+                raise InputError(failure)
+        return None
+
+    def _awaited(self, message: Path) -> object:
+        # If another process than the first dies, the launcher ends them all.
         while not message.exists():
-            if not self._is_first_alive():
+            if not (self.is_first or self._is_first_alive()):
                 raise FirstProcessFailedError
             time.sleep(_POLL_SECONDS)
-        return cast(T, read_json(message))
+        return read_json(message)
 
     def _claim(self, folder: Path) -> str:
         try:

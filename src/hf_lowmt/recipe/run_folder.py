@@ -1,7 +1,6 @@
 """What a run leaves for people to read: links into the store, counts and scores."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,10 +10,15 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import link, read_json, write_json
-from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
+from hf_lowmt.recipe.data_steps import CORPUS_FILE, DataSteps, dataset_of
+from hf_lowmt.recipe.graph import Entry
+from hf_lowmt.recipe.made_corpora import MadeCorpus
 from hf_lowmt.recipe.methods import POOL_FILE
+from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import Notes, Step
 from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
+from hf_lowmt.synthesis.iteration import Outcome
+from hf_lowmt.text.languages import Direction
 
 logger = logging.getLogger(__name__)
 
@@ -51,32 +55,38 @@ class RunFolder:
     def translation(self, system: str, test: str) -> Path:
         return self.path / "systems" / system / "translations" / f"{test}.txt"
 
-    def publish(self, system: SystemSteps) -> list[Result]:
+    def publish(self, name: str, data: Steps) -> list[Result]:
         """Point `systems/NAME` at a finished system, and score it."""
-        data, folder = system.data, self.path / "systems" / system.name
-        translations = {
-            test: system.translation(test) for test in data.recipe.tests_of(system.name)
-        }
+        system, folder = data.system(name), self.path / "systems" / name
+        translations = {test: system.translation(test) for test in data.recipe.tests_of(name)}
         model, adapter = system.model, system.adapter
-        self.withdraw(system.name)
+        training = system.weights.notes | {"total_steps": data.total_steps(name)}
+        self.withdraw(name)
         link(folder / "model", model.output)
         if adapter:
             link(folder / "adapter", adapter.output)
         if audit := system.start.audit:
             write_json(folder / "vocabulary.json", audit)
-        write_json(folder / "training.json", system.weights.notes)
+        if outcome := data.iteration(name):
+            training["rounds"] = _rounds(outcome, system.spec.direction[0])
+        write_json(folder / "training.json", training)
         write_json(folder / "data.json", row_counts(system))
-        for name in data.recipe.used_by(system.name, "lexicons"):
-            for file in data.lexicon_files(name):
+        for lexicon in data.recipe.graph.used_by(name, "lexicons"):
+            for file in data.lexicon_files(lexicon):
                 ending = "json" if file.name == POOL_FILE else file.name
-                link(self.path / "lexicons" / f"{name}.{ending}", file)
+                link(self.path / "lexicons" / f"{lexicon}.{ending}", file)
+        for corpus in data.recipe.graph.used_by(name, "corpora"):
+            if isinstance(data.recipe.corpora[corpus], MadeCorpus):
+                stem = corpus if corpus in data.plan.recipe.corpora else f"{name}.synthetic"
+                file = data.training_text(corpus).output / CORPUS_FILE
+                link(self.path / "corpora" / f"{stem}.arrow", file)
         results: list[Result] = []
         for test, step in translations.items():
-            file = self.translation(system.name, test)
+            file = self.translation(name, test)
             link(file, step.output / TRANSLATION_FILE)
             if cut := step.notes["reached_length_limit"]:
-                logger.info("%s on %s: %d outputs reached the length limit", system.name, test, cut)
-            results += _scores(system.name, test, list(file_lines(file)), data)
+                logger.info("%s on %s: %d outputs reached the length limit", name, test, cut)
+            results += _scores(name, test, list(file_lines(file)), data)
         return results
 
     def withdraw(self, system: str) -> None:
@@ -101,17 +111,17 @@ def row_counts(system: SystemSteps) -> dict[str, Notes]:
         parts, system.lengths.notes["too_many_tokens"], strict=True
     ):
         rows = RowCounts.from_dict(data.training_text(entry.corpus).notes)
-        rows.kept -= too_long
-        rows.dropped += Counter(too_many_tokens=too_long)
-        has_several = len(recipe.held_by(entry.corpus, system.spec.directions)) > 1
+        rows.drop("too_many_tokens", too_long)
+        has_several = len(recipe.held_by(entry.corpus, system.spec)) > 1
         way = ".{}-{}".format(*direction) if has_several else ""
         counts[f"train.{entry.corpus}{way}"] = rows.as_dict()
-    for role, section in {"lexicon": "lexicons", "vocabulary": "vocabularies"}.items():
-        for name in recipe.used_by(system.name, section):
-            for _, _, corpus in getattr(recipe, section)[name].references():
-                counts[f"{role}.{corpus}"] = RowCounts.from_dict(
-                    data.training_text(corpus).notes
-                ).as_dict()
+    roles = {"lexicon": "lexicons", "vocabulary": "vocabularies", "translated": "corpora"}
+    for role, section in roles.items():
+        for name in recipe.graph.used_by(system.name, section):
+            for place, (kind, corpus) in recipe.graph.edges(Entry(section, name)):
+                if kind == "corpora" and place[-1] != "real":
+                    notes = data.training_text(corpus).notes
+                    counts[f"{role}.{corpus}"] = RowCounts.from_dict(notes).as_dict()
 
     def held_out(kept: Step, read: Step) -> Notes:
         met = {entry.corpus: data.rows_also_in(entry.corpus, read) for entry, _ in parts}
@@ -123,6 +133,19 @@ def row_counts(system: SystemSteps) -> dict[str, Notes]:
     for name in recipe.tests_of(system.name):
         counts[f"test.{name}"] = held_out(data.test_set(name), data.test_set(name))
     return counts
+
+
+def _rounds(outcome: Outcome, direction: Direction) -> list[Notes]:
+    return [
+        {
+            "round": it.round,
+            "ratio": it.ratio,
+            "validation_chrf": it.validation_chrf,
+            "is_kept": it == outcome.best[direction],
+        }
+        for it in outcome.tried
+        if it.direction == direction
+    ]
 
 
 def _scores(system: str, test: str, hypotheses: list[str], data: DataSteps) -> Iterable[Result]:

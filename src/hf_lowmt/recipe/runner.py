@@ -1,4 +1,4 @@
-"""Running a recipe: all data steps first, so that bad input stops it before any training."""
+"""Running a recipe: first all steps that need no model, so that bad input stops it early."""
 
 import logging
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from pathlib import Path
 from hf_lowmt.corpus.rows import RowCounts, keep_rows
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.results import Result
-from hf_lowmt.recipe.data_steps import DataSteps
 from hf_lowmt.recipe.loading import Plan, load_plan
 from hf_lowmt.recipe.processes import Processes
 from hf_lowmt.recipe.run_folder import RunFolder, row_counts
+from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import NotBuiltError, Store
-from hf_lowmt.recipe.system_steps import Systems, SystemSteps
+from hf_lowmt.recipe.system_steps import SystemSteps
 from hf_lowmt.report.table import score_tables
 
 logger = logging.getLogger(__name__)
@@ -53,18 +53,18 @@ def run_recipe(
     plan = processes.quickly(lambda: load_plan(path, overrides, only))
     processes.quickly(folder.create)
     with processes.holding(out):
-        data = DataSteps(plan, Store(folder.store, processes))
-        systems = list(map(Systems(data).__getitem__, plan.systems))
+        steps, logged = Steps(plan, Store(folder.store, processes)), set[str]()
         for place in plan.sources_needed():
-            data.read(*place)
-        for system in systems:
-            system.prepare()
-        _log_findings(systems)
+            steps.read(*place)
+        _log_findings(ready := steps.prepare_early(plan.systems), logged)
         scoreboard = _Scoreboard(plan, folder)
         processes.patiently(scoreboard.add_finished)
-        for system in systems:
-            with plan.at("systems", system.name):
-                for test in plan.recipe.tests_of(system.name):
+        for name in plan.systems:
+            if (system := steps.system(name)) not in ready:
+                system.prepare()
+                _log_findings([system], logged)
+            with plan.at("systems", name):
+                for test in plan.recipe.tests_of(name):
                     system.translation(test)
                 _ = system.model, system.adapter
             processes.patiently(scoreboard.add_finished)
@@ -83,11 +83,11 @@ def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence
                 if not sum(1 for _ in keep_rows(source.rows(""), source.reading_rules(), counts)):
                     raise source.empty(counts)
         lines.append(f"{'.'.join(place)}: {found}")
-    finished = Systems(DataSteps(plan, Store(RunFolder(out).store, None)))
+    finished = Steps(plan, Store(RunFolder(out).store, None))
     for name in plan.systems:
         status = "to train"
         with suppress(NotBuiltError):
-            _ = finished[name].weights
+            _ = finished.system(name).weights
             status = "already trained"
         tests = ", ".join(plan.recipe.tests_of(name)) or "none"
         lines.append(f"systems.{name}: {status}; tests: {tests}")
@@ -100,7 +100,7 @@ class _Scoreboard:
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
         self._plan = plan
         self._folder = folder
-        self._finished = Systems(DataSteps(plan, Store(folder.store, None)))
+        self._finished = Steps(plan, Store(folder.store, None))
         self._by_system: dict[str, list[Result]] = {}
 
     @property
@@ -114,7 +114,7 @@ class _Scoreboard:
             if name in self._by_system:
                 continue
             try:
-                self._by_system[name] = self._folder.publish(self._finished[name])
+                self._by_system[name] = self._folder.publish(name, self._finished)
             except NotBuiltError:
                 self._folder.withdraw(name)
             except InputError as error:
@@ -124,7 +124,7 @@ class _Scoreboard:
         self._folder.write_results(self.results)
 
 
-def _log_findings(systems: list[SystemSteps]) -> None:
+def _log_findings(systems: list[SystemSteps], logged: set[str]) -> None:
     """What the data steps found, also when they were done in an earlier run."""
     lines = []
     for system in systems:
@@ -138,5 +138,7 @@ def _log_findings(systems: list[SystemSteps]) -> None:
                 for corpus, rows in counts.get("also_in", {}).items()
             ]
     lines += [f"{it.name}: {line}" for it in systems for line in it.start.findings()]
-    for line in dict.fromkeys(lines):
-        logger.info("%s", line)
+    for line in lines:
+        if line not in logged:
+            logger.info("%s", line)
+            logged.add(line)

@@ -10,6 +10,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
+from hf_lowmt.augment.draws import ONE, draw
 from hf_lowmt.corpus import cleaning
 from hf_lowmt.corpus.hub import commit_of, hub_rows
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING, files_at
@@ -18,7 +19,7 @@ from hf_lowmt.corpus.rows import Row, RowCounts, Rules, rewrite_side
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import digest_files
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Spec
+from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Share, Spec
 from hf_lowmt.text.languages import check_codes
 from hf_lowmt.text.scripts import check_script, convert_script, indic_normalizer
 
@@ -36,6 +37,8 @@ class Source(Spec):
     columns: dict[Language, str] = Field(default_factory=dict)
     first_line: PositiveInt = 1
     last_line: PositiveInt | None = None
+    sample: tuple[Share, Share] = (0.0, 1.0)
+    """Each line number has a fixed random place between 0 and 1; these are the places kept."""
     convert_from: dict[Language, Language] = Field(default_factory=dict)
     """For a language of this entry, its code as it is stored, in another script."""
     normalize_indic: Annotated[list[Language], AS_LIST] = Field(default_factory=list)
@@ -54,6 +57,8 @@ class Source(Spec):
             raise FaultError(("columns", code), f"accepted: {', '.join(self._stored_codes)}")
         if self.last_line is not None and self.last_line < self.first_line:
             raise FaultError(("last_line",), f"accepted: first_line ({self.first_line}) or more")
+        if self.sample[0] >= self.sample[1]:
+            raise FaultError(("sample",), "accepted: a rising range, as in [0, 0.1]")
         return self
 
     @model_validator(mode="after")
@@ -87,7 +92,7 @@ class Source(Spec):
 
     def reading_settings(self) -> dict[str, object]:
         keys = {"encoding", "hub", "config", "split", "columns"}
-        rare_keys = {"first_line", "last_line", "convert_from", "normalize_indic"}
+        rare_keys = {"first_line", "last_line", "sample", "convert_from", "normalize_indic"}
         return {
             "languages": self.codes,
             **self.model_dump(include=keys),
@@ -97,7 +102,11 @@ class Source(Spec):
     def reading_rules(self) -> Rules:
         """For one pass over `rows`."""
         lines, first, last = count(1), self.first_line, self.last_line or math.inf
-        return {"outside_lines": lambda _: not first <= next(lines) <= last, **cleaning.BLANK}
+        sampled, (low, high) = count(first), self.sample
+        rules = {"outside_lines": lambda _: not first <= next(lines) <= last}
+        if high - low < 1:
+            rules["outside_sample"] = lambda _: not low <= draw(0, next(sampled))[0] / ONE < high
+        return {**rules, **cleaning.BLANK}
 
     def rows(self, content_id: str) -> Iterator[Row]:
         if self.hub:

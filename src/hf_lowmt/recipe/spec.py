@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.models.folder import lasting_location
 from hf_lowmt.recipe.document import FaultError, Place
 from hf_lowmt.text.languages import check_code
 
@@ -30,16 +31,21 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, given: Any) -> Any:
-        accepted = [*cls.resolved_keys, *cls.model_fields]
+        accepted = [*cls.resolved_keys, *cls._field_names()]
         check_keys(given, accepted)
         for key, field in cls.model_fields.items():
             if field.is_required() and key not in given:
                 raise InputError(f"the key {key!r} is missing; accepted: {', '.join(accepted)}")
         return given
 
+    @classmethod
+    def _field_names(cls) -> dict[str, str]:
+        """By key, which differs where that is a word of Python."""
+        return {field.alias or name: name for name, field in cls.model_fields.items()}
+
     def references(self) -> Iterator[Reference]:
         for key, section in self.refers_to.items():
-            named = getattr(self, key) or []
+            named = getattr(self, self._field_names()[key]) or []
             for name in [named] if isinstance(named, str) else named:
                 yield Reference(key, section, name)
 
@@ -62,12 +68,16 @@ def one_of(kinds: Mapping[str, type[Spec]], what: str) -> BeforeValidator:
         [(kind, settings)] = given.items()
         if kind not in kinds:
             raise FaultError((kind,), unknown(what, kind, kinds))
-        try:
-            return kinds[kind].model_validate({} if settings is None else settings)
-        except ValueError as error:
-            raise faults_of(error, (kind,))[0] from None
+        return validated(kinds[kind], {} if settings is None else settings, (kind,))
 
     return BeforeValidator(choose)
+
+
+def validated(kind: type[Spec], given: Any, within: Place = ()) -> Spec:
+    try:
+        return kind.model_validate(given)
+    except ValueError as error:
+        raise faults_of(error, within)[0] from None
 
 
 def faults_of(error: Any, within: Place = ()) -> list[FaultError]:
@@ -120,6 +130,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 Names = Annotated[list[str], AS_LIST, Field(min_length=1)]
 Name = Annotated[str, AfterValidator(_check_name)]
+Checkpoint = Annotated[str, Field(min_length=1), AfterValidator(lasting_location)]
 Language = Annotated[str, AfterValidator(check_code)]
 Direction = Annotated[tuple[Language, Language], BeforeValidator(_check_direction)]
 Directions = Annotated[list[tuple[str, str]], BeforeValidator(_as_directions)]

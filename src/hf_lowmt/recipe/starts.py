@@ -4,12 +4,13 @@ import dataclasses
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
+from tokenizers import AddedToken
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.corpus.rows import lines_of
@@ -76,6 +77,11 @@ class Start(ABC):
         return {}
 
     @property
+    def unused_rows(self) -> list[int]:
+        """Rows of the target's table that training leaves as they are."""
+        return []
+
+    @property
     def audit(self) -> Notes:
         return {}
 
@@ -99,11 +105,12 @@ class FromPreset(Start):
                     self.text.sample(), preset.vocab_size, alphabet=alphabet
                 )
             tokenizer.add_special_tokens(self._tags)
+            tokenizer.add_tokens([AddedToken(it, lstrip=True) for it in self.text.markers])
             save_vocabulary(tokenizer, preset.max_length, output)
             return {"tokens": tokenizer.get_vocab_size()}
 
         text = self.data.inputs_of(named) if named else self.text.inputs
-        inputs = [text, preset.vocab_size, preset.max_length, *self._tags]
+        inputs = [text, preset.vocab_size, preset.max_length, *self._tags, *self.text.markers]
         return self.data.store.step("vocabulary", inputs, build)
 
     @cached_property
@@ -269,36 +276,35 @@ class FromCheckpoint(Pretrained):
         return self.base.load_config(self.base.folder)
 
 
+class Parent(Protocol):
+    start: Start
+
+    @property
+    def weights(self) -> Step: ...
+
+
 class FromSystem(Pretrained):
-    def __init__(
-        self,
-        name: str,
-        data: DataSteps,
-        text: TrainingText,
-        parent: Start,
-        parent_weights: Callable[[], Step],
-    ) -> None:
+    def __init__(self, name: str, data: DataSteps, text: TrainingText, parent: Parent) -> None:
         super().__init__(name, data, text)
         self._parent = parent
-        self._parent_weights = parent_weights
 
     @property
     def base(self) -> Family:
-        return self._parent.family
+        return self._parent.start.family
 
     def base_weights(self) -> tuple[str, None]:
-        return str(self._parent_weights().output.resolve()), None
+        return str(self._parent.weights.output.resolve()), None
 
     def inputs(self) -> object:
-        return [self._parent_weights().digest, self.spec.init.dropout, self.max_length]
+        return [self._parent.weights.digest, self.spec.init.dropout, self.max_length]
 
     def _base_vocabulary_id(self) -> object:
-        return self._parent.vocabulary.digest
+        return self._parent.start.vocabulary.digest
 
     def _base_config(self) -> PreTrainedConfig:
-        config = self._parent.config()
+        config = self._parent.start.config()
         self.base.set_sizes(config)
         return config
 
     def _usual_max_length(self) -> int:
-        return self._parent.max_length
+        return self._parent.start.max_length

@@ -4,12 +4,13 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import digest_files, digest_value, read_json, write_json
 from hf_lowmt.recipe.processes import Processes
 
+T = TypeVar("T")
 Notes = dict[str, Any]
 """What a step tells about its work. Later steps do not depend on it."""
 
@@ -18,9 +19,13 @@ VERSIONS = {
     "read": 1,
     "clean": 2,
     "lexicon": 1,
+    "phrases": 1,
+    "shards": 1,
+    "synthesis": 1,
     "vocabulary": 1,
     "extension": 1,
     "lengths": 1,
+    "tokens": 1,
     "weights": 1,
     "model": 1,
     "adapter": 1,
@@ -68,6 +73,15 @@ class Store:
         """Whether `step` would build, with the same answer in every process."""
         folder = self.folder_of(kind, inputs)
         return self._processes is not None and not self.once(folder.is_dir)
+
+    @property
+    def is_writable(self) -> bool:
+        return self._processes is not None
+
+    def share_out(self, items: list[T], work: Callable[[list[T]], None]) -> None:
+        """Work of which each process does a part."""
+        assert self._processes
+        self._processes.share_out(items, work)
 
     def discard(self, folder: Path) -> None:
         if self._processes and self._processes.is_first:

@@ -1,6 +1,7 @@
 """The steps from clean corpora to one system's model and translations."""
 
 import shutil
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from hf_lowmt.hub.cards import CardFacts, write_model_card
 from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, add_to_high, is_hub_id
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
 from hf_lowmt.recipe.fitting import ADAPTER_PREFIX, Fitting
+from hf_lowmt.recipe.made_corpora import MadeCorpus
+from hf_lowmt.recipe.special_starts import AsLanguageModel, Grafted
 from hf_lowmt.recipe.starts import (
     NEW_ROWS_FILE,
     FromCheckpoint,
     FromPreset,
     FromSystem,
+    Parent,
     Pretrained,
     Start,
 )
@@ -30,28 +34,21 @@ from hf_lowmt.training.batches import too_long_rows
 TRANSLATION_FILE = "translation.txt"
 
 
-class Systems(dict[str, "SystemSteps"]):
-    """The steps of each system, made once, so that children share their parent's."""
-
-    def __init__(self, data: DataSteps) -> None:
-        self._data = data
-
-    def __missing__(self, name: str) -> "SystemSteps":
-        parent = self._data.recipe.systems[name].init.system
-        self[name] = SystemSteps(name, self._data, self[parent] if parent else None)
-        return self[name]
-
-
 class SystemSteps:
-    def __init__(self, name: str, data: DataSteps, parent: "SystemSteps | None") -> None:
+    def __init__(self, name: str, data: DataSteps, parents: Mapping[str, Parent]) -> None:
+        """`parents` are the systems that `init` names, by their key."""
         self.name = name
         self.data = data
         self.store = data.store
         self.spec = data.recipe.systems[name]
         self.text = TrainingText(name, data)
         self.start: Start
-        if parent:
-            self.start = FromSystem(name, data, self.text, parent.start, lambda: parent.weights)
+        if self.spec.init.is_graft:
+            self.start = Grafted(name, data, self.text, parents)
+        elif parents:
+            self.start = FromSystem(name, data, self.text, parents["system"])
+        elif self.spec.is_language_model:
+            self.start = AsLanguageModel(name, data, self.text)
         else:
             kind = FromPreset if self.spec.init.preset else FromCheckpoint
             self.start = kind(name, data, self.text)
@@ -60,7 +57,7 @@ class SystemSteps:
     def prepare(self) -> None:
         """Do every step that comes before training, and so find all bad input."""
         with self.data.plan.at("systems", self.name):
-            _ = self.lengths, self._fitting.validation, self._to_high_files
+            _ = self.lengths, self.start.unused_rows, self._fitting.validation, self._to_high_files
             self._fitting.rehearse()
         for test in self.data.recipe.tests_of(self.name):
             source, target = self.data.recipe.tests[test].direction
@@ -166,9 +163,13 @@ class SystemSteps:
 
     @cached_property
     def _card(self) -> Notes:
-        origin = self.data.recipe.origin(self.name)
+        recipe, origin = self.data.recipe, self.data.recipe.origin(self.name)
         kinds = sorted({method.kind for entry, _ in self.text.parts for method in entry.augment})
+        corpora = (recipe.corpora[entry.corpus] for entry in self.spec.train)
+        kinds += sorted({it.maker.kind for it in corpora if isinstance(it, MadeCorpus)})
+        kinds += ["graft"] * self.spec.init.is_graft
         return {
+            **({"is_language_model": True} if self.spec.is_language_model else {}),
             "preset": origin.preset,
             "base_model": origin.checkpoint
             if origin.checkpoint and is_hub_id(origin.checkpoint)

@@ -1,10 +1,9 @@
 """The entries of `systems`."""
 
-import dataclasses
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     PlainValidator,
     PositiveFloat,
@@ -13,46 +12,24 @@ from pydantic import (
 )
 
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.models.folder import lasting_location
-from hf_lowmt.models.freezing import PARTS
-from hf_lowmt.models.presets import PRESETS, Preset
+from hf_lowmt.models.freezing import PARTS, STACKS
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec, TokenNoiseSpec
-from hf_lowmt.recipe.document import FaultError
+from hf_lowmt.recipe.document import FaultError, Place
 from hf_lowmt.recipe.groups import GROUPINGS, group_of, groups_of
-from hf_lowmt.recipe.inheritance import ORIGINS
-from hf_lowmt.recipe.spec import AS_LIST, Directions, Language, Names, Spec, among, one_of
-from hf_lowmt.recipe.training_settings import check_training
+from hf_lowmt.recipe.iteration import Iteration
+from hf_lowmt.recipe.origins import Dropout, Init
+from hf_lowmt.recipe.spec import (
+    AS_LIST,
+    Directions,
+    Language,
+    Names,
+    Spec,
+    among,
+    one_of,
+)
+from hf_lowmt.recipe.training_settings import Training
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.arguments import TranslationArguments
-
-Dropout = Annotated[float, Field(ge=0, lt=1)]
-
-
-class Init(Spec):
-    refers_to: ClassVar = {"system": "systems"}
-
-    preset: Annotated[str, among(PRESETS, "preset")] | None = None
-    checkpoint: Annotated[str, Field(min_length=1), AfterValidator(lasting_location)] | None = None
-    revision: str | None = None
-    system: str | None = None
-    vocab_size: PositiveInt | None = None
-    dropout: Dropout | None = None
-    max_length: Annotated[int, Field(ge=4, le=4_096)] | None = None
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if sum(getattr(self, key) is not None for key in ORIGINS) != 1:
-            raise InputError(
-                f"say where the model starts with exactly one of: {', '.join(ORIGINS)}"
-            )
-        for key, origin in {"vocab_size": "preset", "revision": "checkpoint"}.items():
-            if getattr(self, key) and not getattr(self, origin):
-                raise FaultError((key,), f"applies only with `{origin}`")
-        return self
-
-    def resolved(self) -> Preset:
-        changes = self.model_dump(exclude={"preset"}, exclude_none=True)
-        return dataclasses.replace(PRESETS[str(self.preset)], **changes)
 
 
 class TrainingCorpus(Spec):
@@ -85,7 +62,7 @@ def _check_frozen(given: Any) -> dict[str, int | None]:
         for part, layers in item.items() if isinstance(item, dict) else [(item, None)]:
             if part not in PARTS:
                 raise InputError(f"{unknown('part', part, PARTS)}, {{encoder: N}}, {{decoder: N}}")
-            is_count = type(layers) is int and layers > 0 and part != "embeddings"
+            is_count = type(layers) is int and layers > 0 and part in STACKS
             if part in frozen or not (layers is None or is_count):
                 raise InputError(
                     f"name {part} once; only the encoder and the decoder take a number of layers"
@@ -106,6 +83,7 @@ class System(Spec):
     init: Init
     direction: Directions
     train: Annotated[list[TrainingCorpus], AS_LIST, Field(min_length=1)]
+    task: Literal["translation", "language_model"] = "translation"
     temperature: Annotated[float, Field(ge=1)] = 1.0
     group_by: Annotated[str, among(GROUPINGS, "grouping")] | None = None
     group: str | None = None
@@ -119,9 +97,8 @@ class System(Spec):
     token_noise: TokenNoiseSpec = Field(default_factory=TokenNoiseSpec)
     valid: Annotated[list[str], AS_LIST] = Field(default_factory=list)
     seeds: PositiveInt = 1
-    training: Annotated[dict[str, Any], PlainValidator(check_training)] = Field(
-        default_factory=dict
-    )
+    training: Training = Field(default_factory=dict)
+    iterate: Iteration | None = None
     decoding: Decoding = Field(default_factory=Decoding)
     to_high: Annotated[list[str], AS_LIST] = Field(default_factory=list)
     tests: Annotated[list[str], AS_LIST] | None = None
@@ -137,6 +114,59 @@ class System(Spec):
     @property
     def seed(self) -> int:
         return int(self.training.get("seed", TranslationArguments.seed))
+
+    @property
+    def is_language_model(self) -> bool:
+        return self.task == "language_model"
+
+    def reads(self, direction: Direction) -> tuple[str, ...]:
+        """The languages that a corpus needs for one of its directions."""
+        return direction[1:] if self.is_language_model else direction
+
+    def parts(self) -> Iterator[tuple[Place, Spec]]:
+        yield (), self
+        yield ("init",), self.init
+        for number, entry in enumerate(self.train):
+            yield ("train", number), entry
+            for index, augmentation in enumerate(entry.augment):
+                yield ("train", number, "augment", index, augmentation.kind), augmentation
+        if self.iterate:
+            yield ("iterate",), self.iterate
+            if self.iterate.reverse_init:
+                yield ("iterate", "reverse_init"), self.iterate.reverse_init
+
+    def reversed(self) -> Self:
+        """The other half of an iterated pair. Augmentations are made for the forward source."""
+        init = (self.iterate and self.iterate.reverse_init) or self.init
+        changes = {
+            "init": init,
+            "direction": [self.direction[0][::-1]],
+            "train": [entry.model_copy(update={"augment": []}) for entry in self.train],
+            "iterate": None,
+            "to_high": [],
+            "tests": None,
+        }
+        unsuited: dict[str, object] = (
+            {"freeze": {}, "lora": None, "related": {}} if init.preset else {"vocabulary": None}
+        )
+        return self.model_copy(update=changes | unsuited)
+
+    @model_validator(mode="after")
+    def _settings_suit_the_task(self) -> Self:
+        if (self.iterate or self.is_language_model) and (len(self.direction) > 1 or self.group_by):
+            raise FaultError(("direction",), "`iterate` and a language model take one direction")
+        if self.iterate and not self.valid:
+            raise FaultError(("iterate",), "needs `valid`, to tell which round is the best")
+        if not self.is_language_model:
+            return self
+        if not (self.init.preset and self.vocabulary):
+            cause = "needs init.preset, and a `vocabulary` that is learned on both languages"
+            raise FaultError(("task",), f"a language model {cause}")
+        is_noised = self.token_noise != TokenNoiseSpec() or any(it.augment for it in self.train)
+        if is_noised or self.iterate or self.to_high:
+            cause = "takes no augment, token_noise, iterate or to_high"
+            raise FaultError(("task",), f"a language model reads no source, so it {cause}")
+        return self
 
     @model_validator(mode="after")
     def _settings_suit_the_origin(self) -> Self:

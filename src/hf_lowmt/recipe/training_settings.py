@@ -3,9 +3,9 @@
 import dataclasses
 import os
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, PlainValidator, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from hf_lowmt.recipe.document import FaultError
@@ -51,6 +51,9 @@ def check_training(given: Any) -> dict[str, Any]:
         except ValidationError as error:
             raise FaultError((key,), faults_of(error)[0].cause) from None
     return checked
+
+
+Training = Annotated[dict[str, Any], PlainValidator(check_training)]
 
 
 def check_together(settings: dict[str, Any], *, is_pretrained: bool) -> None:

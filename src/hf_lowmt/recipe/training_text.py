@@ -36,7 +36,12 @@ class TrainingText:
         if len(directions) > 1:
             inputs["direction"] = [direction for _, direction in self.parts]
             inputs["temperature"] = self._spec.temperature
-        return inputs
+        return inputs | self._spec.model_dump(include={"task"}, exclude_defaults=True)
+
+    @property
+    def markers(self) -> list[str]:
+        methods = (method for entry, _ in self.parts for method in entry.augment)
+        return sorted({marker for method in methods for marker in method.markers})
 
     @cached_property
     def ingredients(self) -> list[Ingredient]:
@@ -46,6 +51,8 @@ class TrainingText:
         ingredients = []
         for entry, direction in self.parts:
             corpus = self._data.corpus(entry.corpus)
+            if self._spec.is_language_model:
+                corpus = corpus.select_columns(direction[1])
             transforms = [
                 method.build(self._data, corpus, direction[0], next(seeds))
                 for method in entry.augment

@@ -1,6 +1,5 @@
 """The entries of `vocabularies`, for systems that do not learn one from their training text."""
 
-from collections.abc import Mapping
 from itertools import chain
 from typing import ClassVar
 
@@ -10,8 +9,7 @@ from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.errors import unknown
 from hf_lowmt.models.vocabulary import learn_overlap_vocabulary, learn_vocabulary
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.methods import Inputs, Method
-from hf_lowmt.recipe.sources import CorpusSpec
+from hf_lowmt.recipe.methods import Corpora, Inputs, Method
 from hf_lowmt.recipe.spec import Language, Names
 
 
@@ -23,10 +21,10 @@ class VocabularySpec(Method):
     overlap_with: Language | None = None
     """The big language of Overlap BPE. The small ones are those that share no corpus with it."""
 
-    def languages(self, corpora: Mapping[str, CorpusSpec]) -> list[str]:
+    def languages(self, corpora: Corpora) -> list[str]:
         return list(dict.fromkeys(chain(*(corpora[name].languages for name in self.corpora))))
 
-    def check(self, corpora: Mapping[str, CorpusSpec]) -> None:
+    def check(self, corpora: Corpora) -> None:
         if self.overlap_with is None:
             return
         if self.overlap_with not in (known := self.languages(corpora)):

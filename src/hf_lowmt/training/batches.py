@@ -121,27 +121,32 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
         batch = self.batches.batch(step)
         pairs = batch[part * self.world_size + self.rank :: self.accumulation * self.world_size]
         # A process with no pair must still join the backward pass, with nothing to learn from.
-        sources, targets = zip(*(pairs or batch[:1]), strict=True)
-        pad = self.pad
-        input_ids, labels = _padded(sources, pad), _padded(targets, IGNORED_LABEL)
-        zeroed = input_ids < 0
-        input_ids = input_ids.where(~zeroed, ~input_ids)
-        return {
-            **({"zeroed": zeroed} if zeroed.any() else {}),
-            "input_ids": input_ids,
-            "attention_mask": input_ids.ne(pad).long(),
-            "decoder_input_ids": _padded([[self.decoder_start, *ids[:-1]] for ids in targets], pad),
-            "labels": labels if pairs else labels.fill_(IGNORED_LABEL),
-            "cursor": torch.tensor(self.batches.cursor),
-        }
+        inputs = padded_batch(pairs or batch[:1], self.decoder_start, self.pad)
+        if not pairs:
+            inputs["labels"].fill_(IGNORED_LABEL)
+        return inputs | {"cursor": torch.tensor(self.batches.cursor)}
+
+
+def padded_batch(pairs: Sequence[Pair], decoder_start: int, pad: int) -> dict[str, torch.Tensor]:
+    sources, targets = zip(*pairs, strict=True)
+    input_ids = _padded(sources, pad)
+    zeroed = input_ids < 0
+    input_ids = input_ids.where(~zeroed, ~input_ids)
+    return {
+        **({"zeroed": zeroed} if zeroed.any() else {}),
+        "input_ids": input_ids,
+        "attention_mask": input_ids.ne(pad).long(),
+        "decoder_input_ids": _padded([[decoder_start, *ids[:-1]] for ids in targets], pad),
+        "labels": _padded(targets, IGNORED_LABEL),
+    }
 
 
 def too_long_rows(ingredient: Ingredient, family: Family, limit: int) -> NDArray[np.int64]:
-    source, target = direction = ingredient.direction
+    direction = ingredient.direction
     lengths = (
         max(map(len, pair))
         for chunk in ingredient.corpus.iter(CHUNK_ROWS)
-        for pair in zip(*family.encode_pairs(chunk[source], chunk[target], direction), strict=True)
+        for pair in zip(*family.encode_pairs(*ingredient.sides(chunk), direction), strict=True)
     )
     return np.flatnonzero(np.fromiter(lengths, np.int32) > limit)
 

@@ -30,8 +30,12 @@ class Ingredient:
         return replace(self, corpus=self.corpus.select(kept, keep_in_memory=True))
 
     def noised(self, rows: Sequence[int], epoch: int) -> Sides:
-        columns = noised_rows(self.corpus, self.transforms, rows, epoch)
-        return columns[self.direction[0]], columns[self.direction[1]]
+        return self.sides(noised_rows(self.corpus, self.transforms, rows, epoch))
+
+    def sides(self, columns: dict[str, list[str]]) -> Sides:
+        """A language model's corpus has no source."""
+        targets = columns[self.direction[1]]
+        return columns.get(self.direction[0], [""] * len(targets)), targets
 
 
 def noised_rows(

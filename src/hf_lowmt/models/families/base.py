@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import torch
+from safetensors.torch import save_file
 from transformers import (
     AutoConfig,
     AutoModelForSeq2SeqLM,
@@ -249,6 +250,13 @@ class Family(ABC):
             # T5's config always claims a tie, on which other loaders would drop the output layer.
             stored = read_json(folder / CONFIG_FILE)
             write_json(folder / CONFIG_FILE, stored | {"tie_word_embeddings": False})
+
+    def _save_each_table(self, model: PreTrainedModel, folder: Path) -> None:
+        model.config.use_cache = True
+        model.config.save_pretrained(folder)
+        model.generation_config.save_pretrained(folder)
+        weights = {name: weight.cpu().clone() for name, weight in model.state_dict().items()}
+        save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
     def stacks(self, model: PreTrainedModel) -> dict[str, Any]:
         return {"encoder": model.get_encoder(), "decoder": model.get_decoder()}

@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from safetensors.torch import save_file
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.errors import InputError
@@ -111,12 +110,8 @@ class IndicTrans2(Family):
         return IndicTransForConditionalGeneration(config)
 
     def save_weights(self, model: PreTrainedModel, folder: Path) -> None:
-        model.config.use_cache = True
-        model.config.save_pretrained(folder)
-        model.generation_config.save_pretrained(folder)
         # The original code needs a tied output layer stored under its own name too.
-        weights = {name: weight.cpu().clone() for name, weight in model.state_dict().items()}
-        save_file(weights, folder / "model.safetensors", {"format": "pt"})
+        self._save_each_table(model, folder)
 
     def size_keys(self) -> dict[Side, str]:
         return {"source": "encoder_vocab_size", "target": "decoder_vocab_size"}

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from transformers import PreTrainedConfig, PreTrainedModel
+
 from hf_lowmt.files import read_json
 from hf_lowmt.models.families.base import Family, Frame
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE
@@ -40,3 +42,23 @@ class PresetFamily(Family):
     @property
     def learning_rate(self) -> float:
         return 5e-4
+
+    def build(self, config: PreTrainedConfig) -> PreTrainedModel:
+        return _with_target_tied(super().build(config))
+
+    def load_weights(
+        self, location: str | Path, config: PreTrainedConfig, revision: str | None = None
+    ) -> PreTrainedModel:
+        return _with_target_tied(super().load_weights(location, config, revision))
+
+    def save_weights(self, model: PreTrainedModel, folder: Path) -> None:
+        if model.config.tie_word_embeddings:
+            return super().save_weights(model, folder)
+        return self._save_each_table(model, folder)
+
+
+def _with_target_tied(model: Any) -> PreTrainedModel:
+    """A graft has a table for each side. transformers can only tie all tables, or none."""
+    table = model.get_decoder().embed_tokens.weight
+    model.lm_head.weight = model.model.shared.weight = table
+    return model  # type: ignore[no-any-return]

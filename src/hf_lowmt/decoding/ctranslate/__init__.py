@@ -1,0 +1,1 @@
+"""CTranslate2, which is imported only when it is used."""

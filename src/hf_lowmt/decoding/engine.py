@@ -1,0 +1,117 @@
+"""What runs a model: token ids in, token ids out."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, get_args
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import GenerationConfig, PreTrainedModel
+
+from hf_lowmt.errors import InputError, checked_count, checked_seed, unknown
+from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.hardware import is_out_of_memory, seeded
+from hf_lowmt.text.languages import Direction
+
+Decoding = Literal["beam", "sampling", "top-k"]
+DEFAULT_K = 10
+
+
+@dataclass(frozen=True)
+class Search:
+    decoding: Decoding = "beam"
+    num_beams: int | None = None
+    """None takes the model's own."""
+    k: int = DEFAULT_K
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.decoding not in get_args(Decoding):
+            raise InputError(unknown("decoding", self.decoding, get_args(Decoding)))
+        beams = 1 if self.num_beams is None else checked_count("num_beams", self.num_beams)
+        if beams > 1 and self.is_random:
+            raise InputError(f"num_beams is for beam search, not for {self.decoding}")
+        checked_count("k", self.k)
+        checked_seed(self.seed)
+
+    @property
+    def is_random(self) -> bool:
+        return self.decoding != "beam"
+
+    @property
+    def top_k(self) -> int:
+        """Among how many tokens to draw; 0 is all."""
+        return self.k if self.decoding == "top-k" else 0
+
+
+class Engine(ABC):
+    name: ClassVar[str]
+
+    def __init__(self, family: Family, generation: GenerationConfig) -> None:
+        self.family = family
+        self.generation = generation
+
+    @property
+    def max_length(self) -> int:
+        # transformers would stop after 20 tokens where a checkpoint sets no limit.
+        limit = self.generation.max_length or self.family.default_max_length
+        return int(min(limit, self.family.positions or limit))
+
+    @property
+    @abstractmethod
+    def end_id(self) -> int: ...
+
+    @abstractmethod
+    def seeded(self, seed: int) -> AbstractContextManager[None]:
+        """Within it, the same calls draw the same tokens."""
+
+    def generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
+        """Each output begins with the start token. A batch too large for memory is halved."""
+        try:
+            return self._generate(sources, direction, search)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if len(sources) == 1:
+                raise InputError(
+                    "out of memory in translating a single sentence; lower num_beams (--beams), "
+                    "or use a device with more memory"
+                ) from error
+        halves = sources[: len(sources) // 2], sources[len(sources) // 2 :]
+        return [ids for half in halves for ids in self.generate(half, direction, search)]
+
+    @abstractmethod
+    def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows: ...
+
+
+class TransformersEngine(Engine):
+    name = "transformers"
+
+    def __init__(self, model: PreTrainedModel, family: Family) -> None:
+        super().__init__(family, model.generation_config)
+        self.model = model
+
+    @property
+    def end_id(self) -> int:
+        return int(self.model.config.eos_token_id)
+
+    def seeded(self, seed: int) -> AbstractContextManager[None]:
+        return seeded(seed, self.model.device)
+
+    def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
+        options: dict[str, Any] = {"max_length": self.max_length, "do_sample": search.is_random}
+        options |= self.family.forced_first_token(direction)
+        if search.is_random:
+            # Left unset, top_k would be 50, or whatever the checkpoint says.
+            options |= {"num_beams": 1, "top_k": search.top_k, "top_p": 1.0, "temperature": 1.0}
+        elif search.num_beams is not None:
+            options["num_beams"] = search.num_beams
+        pad, was_training = self.model.config.pad_token_id, self.model.training
+        try:
+            model: Any = self.model.eval()
+            inputs = pad_sequence(list(map(torch.tensor, sources)), True, pad).to(model.device)
+            outputs = model.generate(inputs, attention_mask=inputs.ne(pad).long(), **options)
+            return list(outputs.tolist())
+        finally:
+            self.model.train(was_training)

@@ -1,0 +1,43 @@
+"""Choosing the engine for a model."""
+
+import logging
+from os import PathLike
+from typing import Literal, get_args
+
+import torch
+
+from hf_lowmt.decoding.ctranslate.conversion import can_convert
+from hf_lowmt.decoding.ctranslate.export import (
+    check_quantization,
+    engine_of_export,
+    engine_of_model,
+)
+from hf_lowmt.decoding.engine import Engine, TransformersEngine
+from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.models.folder import EXPORT_KEY
+from hf_lowmt.models.loading import load_model, open_family
+
+logger = logging.getLogger(__name__)
+
+EngineName = Literal["transformers", "ctranslate2"]
+
+
+def load_engine(
+    location: str | PathLike[str], name: str | None, device: torch.device, quantization: str | None
+) -> Engine:
+    """Without a `name`, an export runs on CTranslate2 and any other model on transformers."""
+    if name not in (None, *get_args(EngineName)):
+        raise InputError(unknown("engine", name, get_args(EngineName)))
+    check_quantization(quantization)
+    family = open_family(location)
+    if EXPORT_KEY in family.config and name != "transformers":
+        return engine_of_export(str(location), family, device, quantization)
+    if quantization and name != "ctranslate2":
+        raise InputError("quantization needs the ctranslate2 engine")
+    model, _ = load_model(location, family)
+    if name == "ctranslate2":
+        if can_convert(family):
+            return engine_of_model(model, family, device, quantization)
+        logger.warning("%s is not converted to CTranslate2; transformers runs it", location)
+    model.to(device)
+    return TransformersEngine(model, family)

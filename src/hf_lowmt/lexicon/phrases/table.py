@@ -1,0 +1,193 @@
+"""A table of phrases and their translations."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Self
+
+from datasets import Dataset, Features, Value
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+
+from hf_lowmt.corpus.lines import DEFAULT_ENCODING
+from hf_lowmt.corpus.rows import RowCounts, keep_rows, lines_of, rows_of
+from hf_lowmt.errors import InputError, checked_count, unknown
+from hf_lowmt.lexicon.alignment import links_of
+from hf_lowmt.lexicon.numbered_text import NumberedText, word_key
+from hf_lowmt.lexicon.phrases.cutting import cut_pairs
+from hf_lowmt.lexicon.phrases.moses import read_moses, write_moses
+from hf_lowmt.lexicon.phrases.pairs import PhrasePair, Thresholds
+from hf_lowmt.lexicon.phrases.scoring import scored_pairs
+from hf_lowmt.lexicon.phrases.spans import Alignment
+from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.text.words import has_letters
+
+FORMAT, FORMAT_VERSION = "phrase_table", 1
+DEFAULT_MAX_LENGTH, LONGEST_PHRASE = 7, 50
+# A phrase that is seen once has one translation, whose probability of 1 says nothing.
+# The inverse keeps out rare phrases that are paired with a mere article or conjunction.
+DEFAULT_THRESHOLDS = Thresholds(min_count=2, min_probability=0.5, min_inverse_probability=0.1)
+
+_Text = Annotated[str, Field(pattern=r"\S")]
+_Score = Annotated[float, Field(ge=0, le=1)]
+_STORED = TypeAdapter(list[tuple[_Text, _Text, _Score, _Score, _Score, _Score, PositiveInt | None]])
+
+
+class PhraseTable:
+    """Iterating gives each `PhrasePair` once, the most frequent first."""
+
+    def __init__(self, pairs: Iterable[PhrasePair], *, source: str, target: str) -> None:
+        if not (isinstance(source, str) and isinstance(target, str)) or source == target:
+            raise InputError(f"source and target must name two columns, not {source!r}, {target!r}")
+        self.source, self.target = source, target
+        distinct: dict[tuple[str, str], PhrasePair] = {}
+        for pair in pairs:
+            distinct.setdefault((pair.source, pair.target), pair)
+        self._pairs = sorted(distinct.values(), key=lambda pair: -(pair.seen or 0))
+
+    @classmethod
+    def extract(
+        cls,
+        corpus: Dataset,
+        source: str,
+        target: str,
+        *,
+        max_length: int = DEFAULT_MAX_LENGTH,
+        min_count: int = DEFAULT_THRESHOLDS.min_count,
+        min_probability: float = DEFAULT_THRESHOLDS.min_probability,
+        min_inverse_probability: float = DEFAULT_THRESHOLDS.min_inverse_probability,
+        links: Iterable[Iterable[tuple[int, int]]] | None = None,
+        seed: int = 0,
+        counts: RowCounts | None = None,
+    ) -> Self:
+        """The phrase pairs of up to `max_length` words a side that agree with the word alignment.
+
+        Without `links`, `align_words` makes them. Distinct pairs are dropped as `rare`,
+        `improbable` or `no_letters`.
+        """
+        thresholds = Thresholds(min_count, min_probability, min_inverse_probability)
+        max_length = checked_count("max_length", max_length, LONGEST_PHRASE)
+        corpus, tally = _with_columns(corpus, source, target), counts or RowCounts()
+        sources, targets = (NumberedText(lines_of(column, corpus)) for column in (source, target))
+        links = links_of(sources, targets, seed) if links is None else links
+        alignment = Alignment.of(sources, targets, links)
+        scored = scored_pairs(alignment, max_length, thresholds, tally)
+        pairs = cut_pairs(scored, alignment, rows_of(corpus, [source, target]))
+        tally.dropped = +tally.dropped
+        return cls(
+            keep_rows(pairs, {"no_letters": _lacks_letters}, tally), source=source, target=target
+        )
+
+    def filter(
+        self,
+        *,
+        min_count: int = 1,
+        min_probability: float = 0.0,
+        min_inverse_probability: float = 0.0,
+        counts: RowCounts | None = None,
+    ) -> Self:
+        rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
+        kept = keep_rows(self, rules, counts or RowCounts())
+        return type(self)(kept, source=self.source, target=self.target)
+
+    def to_dataset(self) -> Dataset:
+        """A corpus of the pairs, to be mixed with sentences."""
+        sides = {self.source: [it.source for it in self], self.target: [it.target for it in self]}
+        return Dataset.from_dict(sides, Features(dict.fromkeys(sides, Value("string"))))
+
+    def pairs_in(self, source: str, target: str) -> list[PhrasePair]:
+        """Those whose two phrases stand in these two sentences, as whole words and as spelt."""
+        words, written = _key_of(source), f" {' '.join(_key_of(target))} "
+        found = (
+            pair
+            for start in range(len(words))
+            for end in range(start + 1, min(start + self._longest, len(words)) + 1)
+            for pair, key in self._by_source.get(words[start:end], ())
+            if key in written and pair.source in source and pair.target in target
+        )
+        return list(dict.fromkeys(found))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        body = {"source": self.source, "target": self.target, "columns": PhrasePair._fields}
+        save_lexicon(path, FORMAT, FORMAT_VERSION, body | {"pairs": self._pairs}, dense=True)
+
+    @classmethod
+    def load(cls, location: str | PathLike[str]) -> Self:
+        """Read a file, or `phrase_table.json` in a folder or a Hub repository."""
+        stored = load_lexicon(location, FORMAT, FORMAT_VERSION)
+        try:
+            pairs = map(PhrasePair._make, _STORED.validate_python(stored["pairs"]))
+            return cls(pairs, source=stored["source"], target=stored["target"])
+        except KeyError as error:
+            raise InputError(f"{location}: the key {error} is missing") from None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f"{location}: pairs.{'.'.join(map(str, fault['loc']))}: {fault['msg']}; accepted: "
+                f"a list of [{', '.join(PhrasePair._fields)}]"
+            ) from None
+
+    def to_moses(self, path: str | PathLike[str]) -> None:
+        write_moses(Path(path), self)
+
+    @classmethod
+    def from_moses(
+        cls,
+        path: str | PathLike[str],
+        source: str,
+        target: str,
+        *,
+        min_count: int = 1,
+        min_probability: float = 0.0,
+        min_inverse_probability: float = 0.0,
+        encoding: str = DEFAULT_ENCODING,
+        counts: RowCounts | None = None,
+    ) -> Self:
+        """Read a text table, plain or gzipped. Only the pairs that pass are held in memory."""
+        rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
+        tally = counts or RowCounts()
+        kept = keep_rows(read_moses(Path(path), encoding), rules, tally)
+        table = cls(kept, source=source, target=target)
+        tally.drop("duplicate", tally.kept - len(table))
+        return table
+
+    def __iter__(self) -> Iterator[PhrasePair]:
+        return iter(self._pairs)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __getstate__(self) -> dict[str, object]:
+        # `map` keys its cache on this, so it holds nothing that is filled by use.
+        return {name: vars(self)[name] for name in ("source", "target", "_pairs")}
+
+    @cached_property
+    def _by_source(self) -> dict[tuple[str, ...], list[tuple[PhrasePair, str]]]:
+        index: dict[tuple[str, ...], list[tuple[PhrasePair, str]]] = {}
+        for pair in self:
+            written = f" {' '.join(_key_of(pair.target))} "
+            index.setdefault(_key_of(pair.source), []).append((pair, written))
+        return index
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self._by_source), default=0)
+
+
+def _key_of(phrase: str) -> tuple[str, ...]:
+    return tuple(map(word_key, phrase.split()))
+
+
+def _lacks_letters(pair: PhrasePair) -> bool:
+    return not (has_letters(pair.source) and has_letters(pair.target))
+
+
+def _with_columns(corpus: Dataset, *columns: str) -> Dataset:
+    if not isinstance(corpus, Dataset):
+        raise InputError(f"a corpus is one datasets.Dataset, not a {type(corpus).__name__}")
+    if not set(columns) <= set(corpus.column_names):
+        corpus = corpus.flatten()
+    for column in columns:
+        if column not in corpus.column_names:
+            raise InputError(unknown("column", column, corpus.column_names))
+    return corpus

@@ -1,0 +1,79 @@
+"""The steps that make a corpus from a model's translations or from a phrase table."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from hf_lowmt.corpus.rows import RowCounts
+from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.lexicon.phrases.table import PhraseTable
+from hf_lowmt.recipe.data_steps import DataSteps, dataset_of, write_corpus
+from hf_lowmt.recipe.made_corpora import (
+    BackTranslation,
+    MadeCorpus,
+    PhrasePairs,
+    synthetic_rows_for,
+)
+from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.synthesis.back_translation import synthetic_rows
+from hf_lowmt.synthesis.filters import drop_rules
+from hf_lowmt.synthesis.shards import Shards
+
+logger = logging.getLogger(__name__)
+
+
+def phrase_pairs_step(corpus: MadeCorpus, maker: PhrasePairs, data: DataSteps) -> Step:
+    table, [file] = data.lexicon(maker.table), data.lexicon_files(maker.table)
+
+    def build(output: Path) -> Notes:
+        rows = ((pair.source, pair.target) for pair in PhraseTable.load(file))
+        return write_corpus(rows, RowCounts.from_dict(table.notes), output, corpus)
+
+    return data.store.step("phrases", [table.digest, table.notes, corpus.languages], build)
+
+
+def back_translation_step(
+    name: str,
+    corpus: MadeCorpus,
+    maker: BackTranslation,
+    data: DataSteps,
+    model_of: Callable[[str], Step],
+) -> Step:
+    """The translations are stored apart from the corpus, so other filters and ratios reuse them."""
+    assert maker.direction
+    if maker.system:
+        model = model_of(maker.system)
+        location, model_id = str(model.output), model.digest
+    else:
+        location = str(maker.checkpoint)
+        model_id = data.checkpoint_id(location, None)
+    text = data.training_text(maker.text)
+    limit = synthetic_rows_for(data.rows_in(maker.real), maker.ratio) if maker.ratio else None
+    translated = {
+        "model": model_id,
+        "text": text.digest,
+        "is_sampled": bool(limit),
+        **asdict(maker.search),
+        **maker.model_dump(include={"direction", "engine", "quantization", "shard_lines"}),
+    }
+    folder = data.store.folder_of("shards", translated)
+    shards = Shards(
+        folder, dataset_of(text), maker.direction, maker.search, maker.shard_lines, limit
+    )
+    inputs = [translated, shards.rows, maker.min_words, maker.max_ratio]
+
+    def translator() -> Translator:
+        return Translator(location, engine=maker.engine, quantization=maker.quantization)
+
+    if data.store.is_due("synthesis", inputs):
+        missing = data.store.once(shards.missing)
+        logger.info("%s: translating %s shards of %s", name, len(missing), maker.text)
+        data.store.share_out(missing, lambda own: shards.translate(own, translator, name))
+
+    def build(output: Path) -> Notes:
+        assert maker.direction
+        counts, rules = RowCounts(), drop_rules(maker.direction, maker.min_words, maker.max_ratio)
+        return write_corpus(synthetic_rows(shards, rules, counts), counts, output, corpus)
+
+    return data.store.step("synthesis", inputs, build)

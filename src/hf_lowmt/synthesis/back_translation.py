@@ -1,0 +1,76 @@
+"""Pairs of which a model has written one side."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from datasets import Dataset
+
+from hf_lowmt.corpus.rows import Row, RowCounts, build_corpus, keep_rows, languages_of
+from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Search
+from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.synthesis.filters import MIN_WORDS, Translated, drop_rules
+from hf_lowmt.synthesis.shards import Shards
+from hf_lowmt.text.languages import Direction, check_code
+
+logger = logging.getLogger(__name__)
+
+
+def back_translate(
+    text: Dataset,
+    model: Translator | str | PathLike[str],
+    source: str,
+    target: str,
+    *,
+    decoding: Decoding = "beam",
+    num_beams: int | None = None,
+    k: int = DEFAULT_K,
+    seed: int = 0,
+    min_words: int = MIN_WORDS,
+    max_ratio: float | None = None,
+    counts: RowCounts | None = None,
+) -> Dataset:
+    """Translate the column `source` into a new one, `target`, and drop the unfit rows.
+
+    In a parallel corpus the new column replaces the old, which gives a pivot corpus.
+    """
+    direction = source, check_code(target)
+    languages = languages_after(languages_of(text), direction)
+    search, rules = (
+        Search(decoding, num_beams, k, seed),
+        drop_rules(direction, min_words, max_ratio),
+    )
+    translator = model if isinstance(model, Translator) else Translator(model)
+    tally = counts or RowCounts()
+    with tempfile.TemporaryDirectory(prefix="hf-lowmt-") as folder:
+        shards = Shards(Path(folder), text, direction, search)
+        shards.translate(shards.missing(), lambda: translator, "back-translating")
+        corpus = build_corpus(synthetic_rows(shards, rules, tally), languages, {}, RowCounts())
+    if counts is None and tally.dropped:
+        logger.warning("%s: %s", "-".join(languages), tally)
+    return corpus
+
+
+def languages_after(languages: Sequence[str], direction: Direction) -> list[str]:
+    """The model's language first, and then the real ones."""
+    read, written = direction
+    if read not in languages:
+        raise InputError(unknown("language of the text", read, languages))
+    if written in languages:
+        raise InputError(f"the text holds {written} already; leave it out of its languages")
+    return [written, *([it for it in languages if it != read] or languages)]
+
+
+def synthetic_rows(
+    shards: Shards, rules: Mapping[str, Callable[[Translated], bool]], counts: RowCounts
+) -> Iterator[Row]:
+    held = shards.text.column_names
+    real = [held.index(code) for code in languages_after(held, shards.direction)[1:]]
+    if shards.rows < len(shards.text):
+        counts.dropped["over_ratio"] += len(shards.text) - shards.rows
+    on_pairs = {reason: lambda it, rule=rule: rule(it[1]) for reason, rule in rules.items()}
+    for row, translation in keep_rows(shards.translated(), on_pairs, counts):
+        yield translation.text, *(row[at] for at in real)
