@@ -6,6 +6,8 @@ from statistics import fmean
 
 import pytest
 
+from hf_lowmt.recipe.loading import load_plan
+
 from support import ROOT, read_json, sets
 
 RESULTS = ROOT / "recipes/selectnoise"
@@ -40,7 +42,9 @@ def test_recipe_examples_run(page, demo_folder, cli):
     shorter = sets("systems.vanilla.training.max_steps=2", "systems.vanilla.decoding.num_beams=1")
     status, _, error = cli("run", "mine.yaml", *shorter)
     assert status == 0, error
-    assert len(read_json(demo_folder / "runs/demo-mine/results.json")) == 4
+    plan = load_plan(demo_folder / "mine.yaml")
+    scored = {row["system"] for row in read_json(demo_folder / "runs/demo-mine/results.json")}
+    assert scored == set(filter(plan.recipe.tests_of, plan.systems)) > {"vanilla"}
 
 
 def cells(numbers):

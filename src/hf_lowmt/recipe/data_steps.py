@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -66,6 +66,7 @@ class DataSteps(ABC):
 
     def inputs_of(self, method: Method) -> dict[str, object]:
         """A method's settings, with the content of each entry in place of its name."""
+        steps: dict[str, Callable[[str], Step]]
         steps = {"corpora": self.training_text, "lexicons": self.lexicon}
         return {
             "method": [method.kind, method.version],
