@@ -263,6 +263,28 @@ def test_a_checkpoint_translates_and_a_sweep_follows_it(recipe, tmp_path, traine
         )
 
 
+def test_an_export_and_an_adapter_translate_for_a_recipe(recipe, tmp_path, trained_model, cli):
+    run_recipe(recipe, tmp_path / "lora", ["systems.a={like: reverse, lora: {r: 2}}"], ["a"])
+    cli("export", trained_model, tmp_path / "fast")
+    settings = "text: spanish, direction: [spa_Latn, eng_Latn], num_beams: 1, tag: true"
+    corpora = []
+    for model in (trained_model, tmp_path / "lora/systems/a/adapter", tmp_path / "fast"):
+        overrides = [f"{SETTING}={{checkpoint: {model}, {settings}}}"]
+        run_recipe(recipe, tmp_path / "out", overrides, ["forward"])
+        corpora.append(corpus_in(tmp_path / "out")[:])
+    assert corpora[0] == corpora[1] == corpora[2]
+
+
+def test_a_language_model_reads_the_real_side_of_tagged_pairs(recipe):
+    overrides = [f"{SETTING}.tag=true", "vocabularies.both={corpora: pairs}"]
+    overrides += ["systems.lm={like: forward, task: language_model, vocabulary: both}"]
+    parts = load_plan(recipe, overrides).recipe.training_parts("lm")
+    assert [(entry.corpus, entry.augment) for entry, _ in parts] == [
+        ("pairs", []),
+        ("synthetic", []),
+    ]
+
+
 def test_no_test_sentence_comes_in_through_the_text_or_the_phrases(recipe, tmp_path):
     leaked = sample("train.spa_Latn")[100]
     write_lines(tmp_path / "held.spa_Latn", [leaked.upper(), "Queso"])
@@ -365,9 +387,18 @@ def test_one_entry_iterates_both_directions_and_publishes_each_ones_best(
     assert read_json(out / "systems/reverse/training.json")["total_steps"] == sum(trained) + 1
 
 
+def test_sweeps_tests_and_epochs_work_with_an_iterated_pair(recipe):
+    changes = ["iterate.k={sweep: [5, 9]}", "iterate.training={num_train_epochs: 2}", "tests=[en]"]
+    loaded = load_plan(recipe, [*ITERATED, *(f"systems.forward.{it}" for it in changes)]).recipe
+    assert loaded.systems["reverse.k=9"].init.system == "forward.k=9.reverse"
+    assert (loaded.tests_of("forward.k=5"), loaded.tests_of("forward.k=5.reverse")) == ([], ["en"])
+
+
 def test_a_round_without_a_usable_pair_leaves_the_first_models(recipe, tmp_path, caplog):
     hopeless = ["systems.forward.iterate.min_words=99", "systems.forward.training.max_steps=1"]
+    run_recipe(recipe, tmp_path / "out")
     run_recipe(recipe, tmp_path / "out", [*ITERATED, *hopeless], ["forward"])
+    assert not list(tmp_path.glob("out/corpora/*"))
     assert len(read_json(tmp_path / "out/systems/forward/training.json")["rounds"]) == 1
     assert "forward round 1 at 1:1 is left out: no pair is left" in caplog.text
 
@@ -378,6 +409,10 @@ def test_a_round_without_a_usable_pair_leaves_the_first_models(recipe, tmp_path,
         ([f"{SETTING}.with=forward"], "a cycle: synthetic -> forward -> synthetic"),
         ([f"{SETTING}.with=revers"], r"back_translate.with: .*did you mean 'reverse'"),
         ([f"{SETTING}.with=null"], "exactly one of: with, checkpoint"),
+        (
+            [f"{SETTING}={{text: spanish, checkpoint: ./no, direction: [spa_Latn, eng_Latn]}}"],
+            "back_translate.checkpoint: .*there is no model here",
+        ),
         ([f"{SETTING}.text=english"], "english holds eng_Latn, and reverse translates spa_Latn to"),
         ([f"{SETTING}.ratio=4", f"{SETTING}.real=pairs"], "REAL:SYNTHETIC, such as 1:4, not 4"),
         ([f"{SETTING}.ratio=1:4"], "`ratio` and `real`"),

@@ -1,5 +1,6 @@
 """CTranslate2 as an engine and as an export, and sampling on both engines."""
 
+import re
 import shutil
 
 import ctranslate2
@@ -121,7 +122,9 @@ def test_an_export_stands_alone(trained_model, cli, tmp_path, hub):
     arguments = [trained_model, fast := tmp_path / "fast", "--check", check]
     status, output, _ = cli("export", *arguments, "--quantization", "int8")
     assert (status, "float32 against transformers: 30 of 30" in output) == (0, True)
-    assert "int8 against transformers" in output
+    same, gap = re.search(r"int8 against transformers: (\d+) of .* most (.*)", output).groups()
+    assert int(same) > 24
+    assert 0 < float(gap) < 0.5
     assert (fast / "model.bin").stat().st_size < (
         trained_model / "model.safetensors"
     ).stat().st_size / 3
@@ -139,6 +142,14 @@ def test_an_export_stands_alone(trained_model, cli, tmp_path, hub):
     change(fast / "config.json", hf_lowmt_export=2)
     with pytest.raises(InputError, match="export format version 2"):
         Translator(fast)
+
+
+def test_a_cpu_computes_in_float32_where_it_has_no_float16(trained_model, caplog):
+    translator = Translator(trained_model, engine="ctranslate2", quantization="float16")
+    assert translator.translate(SPANISH, num_beams=1) == Translator(trained_model).translate(
+        SPANISH, num_beams=1
+    )
+    assert "cannot compute in float16" in caplog.text
 
 
 def test_bad_choices_are_named(trained_model, monkeypatch):

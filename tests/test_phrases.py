@@ -179,6 +179,8 @@ def test_a_stop_on_one_side_only_is_left_out():
     )
     table = PhraseTable.extract(corpus, "a", "b", links=links, **EVERYTHING)
     assert texts(table) == {("see", "पाहा"), ("house", "घर"), ("see house.", "घर पाहा.")}
+    whole = {("EE.UU.", "USA"), ("¿Qué?", "What")}
+    assert texts(word_for_word(*whole, **EVERYTHING)) == whole
 
 
 @pytest.mark.parametrize(
@@ -230,12 +232,13 @@ def test_moses_own_lines_are_read_with_the_inverse_scores_first(tmp_path):
         "l&apos; eau ||| water ||| 0.1 0.2 0.6 4e-01 ||| 1-0 ||| 30 5 3 ||| |||",
         "",
         "l&apos; eau ||| water ||| 0.1 0.2 0.6 0.4 ||| 1-0 ||| 30 5 3",
+        "\u00a0 ||| space ||| 1.00001 1 1 1",
         "eau ||| the ||| 0.1 0.2 0.3 0.4 2.718",
     ]
     file, counts = write_lines(tmp_path / "table", lines), RowCounts()
     table = PhraseTable.from_moses(file, "fra_Latn", "eng_Latn", min_probability=0.5, counts=counts)
     assert list(table) == [("l' eau", "water", 0.6, 0.1, 0.4, 0.2, 3)]
-    assert counts == RowCounts(1, Counter(improbable=1, duplicate=1))
+    assert counts == RowCounts(1, Counter(improbable=1, duplicate=1, blank=1))
     with pytest.raises(InputError, match="holds no counts"):
         PhraseTable.from_moses(file, "a", "b", min_count=2)
     for line in ("a\tb", "a ||| b ||| 0.5", "a ||| b ||| -1 -2 -1 -2", "a ||| b ||| nan 1 1 1"):

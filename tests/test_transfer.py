@@ -179,6 +179,7 @@ def test_the_language_models_card_runs(systems):
         ("direct.init.encoder=lm", "lm is a language model"),
         ("direct.init.system=first", "only the last two go together"),
         ("first.init={decoder: direct}", "a cycle: "),
+        ("direct.lora={r: 2}", "an adapter needs one saved model as its base"),
         ("lm.vocabulary=null", "needs init.preset, and a `vocabulary`"),
         ("lm.token_noise={word_drop: 0.1}", "reads no source"),
         ("from-lm.train=[{corpus: english}]", "needs spa_Latn and eng_Latn"),

@@ -21,6 +21,7 @@ from hf_lowmt.text.languages import check_code
 CONFIG_FILE = "config.json"
 EXPORT_KEY = "hf_lowmt_export"
 """In the config of a CTranslate2 export, with its format version."""
+EXPORT_WEIGHTS = "model.bin"
 ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _SETTINGS_AND_TOKENIZER = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt", "model.[ST]??"]
 _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/systems/NAME/model)"
@@ -75,6 +76,19 @@ def content_id(location: str, revision: str | None) -> str:
             "if you trust it, load it with transformers and write it again with save_pretrained"
         )
     return digest_files([*weights, *settings_files(folder)])
+
+
+def translator_id(location: str) -> str:
+    """As `content_id`, but also for an adapter or an export, from which nothing can be trained."""
+    folder = files_of(location)
+    adapter = settings_in(folder / ADAPTER_SETTINGS)
+    if not (adapter or EXPORT_KEY in settings_in(folder / CONFIG_FILE)):
+        return content_id(location, None)
+    weights = file_of(location, ADAPTER_WEIGHTS if adapter else EXPORT_WEIGHTS)
+    with explained(location):
+        own = digest_files([weights, *settings_files(folder)])
+    base = adapter.get("base_model_name_or_path")
+    return own + (content_id(base, adapter.get("revision")) if base else "")
 
 
 def settings_files(folder: Path) -> list[Path]:

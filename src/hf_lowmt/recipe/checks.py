@@ -100,7 +100,11 @@ def _check_system(recipe: "Recipe", name: str) -> None:
     with _within(("systems", forward, "iterate") if forward else ("systems", name)):
         for place, part in system.parts():
             for reference in () if isinstance(part, Iteration) else part.references():
-                if mismatch := _mismatch(recipe, system, reference):
+                # An iterated pair shares one list of tests.
+                is_shared = reference.section == "tests" and (forward or system.iterate)
+                both = {"direction": [*system.direction, system.direction[0][::-1]]}
+                judged = system.model_copy(update=both) if is_shared else system
+                if mismatch := _mismatch(recipe, judged, reference):
                     raise FaultError((*place, reference.key), mismatch)
         _check_training(recipe, name)
         if system.init.is_graft:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from hf_lowmt.recipe.document import FaultError, Place
-from hf_lowmt.recipe.graph import SECTIONS
+from hf_lowmt.recipe.graph import REVERSE, SECTIONS
 from hf_lowmt.recipe.groups import GROUPINGS, groups_of
 from hf_lowmt.recipe.spec import Directions
 
@@ -84,8 +84,13 @@ class Expansion:
         """The sweeps of the entry that this value names, if it names one."""
         if not (key in self._references and isinstance(value, str)):
             return []
-        self._expand(section := self._references[key], value)
-        return self._axes.get((section, value), [])
+        self._expand(*(entry := self._entry_named(key, value)))
+        return self._axes.get(entry, [])
+
+    def _entry_named(self, key: str, name: str) -> tuple[str, str]:
+        section = self._references[key]
+        is_written = name in self._written.get(section, ())
+        return section, name if is_written else name.removesuffix(REVERSE)
 
     def _chosen(self, entry: Any, choices: _Choices) -> Any:
         variant = deepcopy(entry)
@@ -97,7 +102,8 @@ class Expansion:
                 taken = choices[_Axis(key, _hashable(value["sweep"]))]
                 parent[place[-1]] = list(taken) if isinstance(taken, tuple) else taken
             elif axes := self._axes_behind(key, value):
-                parent[place[-1]] = _named(value, axes, choices)
+                _, name = self._entry_named(key, value)
+                parent[place[-1]] = _named(name, axes, choices) + value.removeprefix(name)
         return variant
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from hf_lowmt.recipe.schema import Recipe
 
 SECTIONS = ("corpora", "lexicons", "vocabularies", "systems")
+REVERSE = ".reverse"
+"""Ends the name of the system that an iterated one brings with it."""
 
 
 class Entry(NamedTuple):

@@ -8,9 +8,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.models.folder import content_id, files_of, is_hub_id
+from hf_lowmt.models.folder import content_id, files_of, is_hub_id, translator_id
 from hf_lowmt.recipe.document import Document, FaultError
 from hf_lowmt.recipe.expansion import Expansion
+from hf_lowmt.recipe.graph import Entry
 from hf_lowmt.recipe.inheritance import apply_override, read_with_parents, resolve
 from hf_lowmt.recipe.schema import REFERENCES, Recipe
 from hf_lowmt.recipe.sources import Source
@@ -36,6 +37,11 @@ class Plan:
     def checkpoint_id(self, location: str, revision: str | None) -> str:
         if (key := (location, f"@{revision}")) not in self._content_ids:
             self._content_ids[key] = content_id(location, revision)
+        return self._content_ids[key]
+
+    def translator_id(self, location: str) -> str:
+        if (key := (location, "translator")) not in self._content_ids:
+            self._content_ids[key] = translator_id(location)
         return self._content_ids[key]
 
     @contextmanager
@@ -103,11 +109,13 @@ def _check_files_exist(plan: Plan) -> None:
                 source.local_files()
             except InputError as error:
                 raise InputError(f"{error}{_where_to_get_data(plan)}") from None
-    for name in plan.systems:
-        checkpoint = plan.recipe.systems[name].init.checkpoint
-        if checkpoint and not is_hub_id(checkpoint):
-            with plan.at("systems", name, "init", "checkpoint"):
-                files_of(checkpoint)
+    graph = plan.recipe.graph
+    for entry in graph.in_order(Entry("systems", name) for name in plan.systems):
+        for within, part in graph.parts(entry):
+            checkpoint = getattr(part, "checkpoint", None)
+            if checkpoint and not is_hub_id(checkpoint):
+                with plan.at(*within, "checkpoint"):
+                    files_of(checkpoint)
 
 
 def _where_to_get_data(plan: Plan) -> str:

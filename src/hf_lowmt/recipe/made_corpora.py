@@ -54,7 +54,7 @@ class Synthesis(Spec):
     num_beams: PositiveInt | None = None
     k: PositiveInt = DEFAULT_K
     seed: int = 0
-    engine: Annotated[EngineName, AfterValidator(_check_engine)] = "transformers"
+    engine: Annotated[EngineName, AfterValidator(_check_engine)] | None = None
     quantization: Quantization | None = None
     shard_lines: PositiveInt = SHARD_LINES
     min_words: PositiveInt = MIN_WORDS

@@ -47,7 +47,7 @@ def back_translation_step(
         location, model_id = str(model.output), model.digest
     else:
         location = str(maker.checkpoint)
-        model_id = data.checkpoint_id(location, None)
+        model_id = data.store.once(lambda: data.plan.translator_id(location))
     text = data.training_text(maker.text)
     limit = synthetic_rows_for(data.rows_in(maker.real), maker.ratio) if maker.ratio else None
     translated = {

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hf_lowmt.corpus.rows import RowCounts
+from hf_lowmt.recipe.graph import REVERSE
 from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus, Synthesis
 from hf_lowmt.recipe.origins import Init
-from hf_lowmt.recipe.schema import REVERSE
 from hf_lowmt.recipe.systems import System, TrainingCorpus
+from hf_lowmt.recipe.training_settings import overridden
 from hf_lowmt.synthesis.iteration import Candidate, Outcome, iterate
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ class Rounds:
 
     def _train(self, number: int, own: Candidate, other: Candidate) -> list[Candidate]:
         system = self._written[name := self._names[own.direction]]
-        changes: dict[str, object] = {"training": system.training | self._settings.training}
+        changes: dict[str, object] = {
+            "training": overridden(system.training, self._settings.training)
+        }
         if self._settings.keep_weights:
             changes |= {"init": Init.model_validate({"system": own.system}), "vocabulary": None}
         found = []

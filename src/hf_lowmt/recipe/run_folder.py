@@ -98,6 +98,10 @@ class RunFolder:
         for notes in ("training.json", "data.json", "vocabulary.json"):
             (folder / notes).unlink(missing_ok=True)
 
+    def withdraw_corpora(self) -> None:
+        for earlier in filter(Path.is_symlink, self.path.glob("corpora/*.arrow")):
+            earlier.unlink()
+
     def write_results(self, results: Sequence[Result]) -> None:
         write_json(self.path / "results.json", results)
 

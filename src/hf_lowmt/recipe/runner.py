@@ -58,6 +58,7 @@ def run_recipe(
             steps.read(*place)
         _log_findings(ready := steps.prepare_early(plan.systems), logged)
         scoreboard = _Scoreboard(plan, folder)
+        processes.patiently(folder.withdraw_corpora)
         processes.patiently(scoreboard.add_finished)
         for name in plan.systems:
             if (system := steps.system(name)) not in ready:

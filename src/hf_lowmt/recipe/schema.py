@@ -10,7 +10,7 @@ from hf_lowmt.models.presets import FINE_TUNING
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec
 from hf_lowmt.recipe.checks import check_and_complete
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.graph import Graph
+from hf_lowmt.recipe.graph import REVERSE, Graph
 from hf_lowmt.recipe.iteration import Iteration
 from hf_lowmt.recipe.lexicon_spec import LexiconSpec
 from hf_lowmt.recipe.lexicons import LEXICONS
@@ -19,6 +19,7 @@ from hf_lowmt.recipe.origins import Init
 from hf_lowmt.recipe.sources import CorpusSpec, TestSpec
 from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, among, check_keys, one_of, validated
 from hf_lowmt.recipe.systems import System, TrainingCorpus
+from hf_lowmt.recipe.training_settings import overridden
 from hf_lowmt.recipe.vocabularies import VocabularySpec
 from hf_lowmt.text.languages import Direction
 
@@ -26,8 +27,6 @@ _REFERRING: list[type[Spec]] = [System, Init, Iteration, TrainingCorpus, Vocabul
 _REFERRING += [BackTranslation, PhrasePairs, *LEXICONS.values(), *AUGMENTATIONS.values()]
 REFERENCES = {key: section for spec in _REFERRING for key, section in spec.refers_to.items()}
 """A key names entries of the same section wherever it stands, which sweeps rely on."""
-
-REVERSE = ".reverse"
 
 
 def _read_or_made(given: Any) -> Spec:
@@ -84,10 +83,11 @@ class Recipe(Spec):
 
     def training_parts(self, name: str) -> list[tuple[TrainingCorpus, Direction]]:
         """Each training corpus with each direction that it holds, and what can augment that."""
+        system = self.systems[name]
         return [
-            (entry.model_copy(update={"augment": self._applying(entry, direction[0])}), direction)
-            for entry in self.systems[name].train
-            for direction in self.held_by(entry.corpus, self.systems[name])
+            (entry.model_copy(update={"augment": self._applying(entry, system, way[0])}), way)
+            for entry in system.train
+            for way in self.held_by(entry.corpus, system)
         ]
 
     def validation_parts(self, name: str) -> list[tuple[str, Direction]]:
@@ -113,7 +113,7 @@ class Recipe(Spec):
 
     def training_settings(self, name: str, changes: Mapping[str, Any] = {}) -> dict[str, Any]:
         """With the defaults of its oldest ancestor. A checkpoint's learning rate is left open."""
-        origin, given = self.origin(name), {**self.systems[name].training, **changes}
+        origin, given = self.origin(name), overridden(self.systems[name].training, changes)
         defaults = dict(origin.resolved().training if origin.preset else FINE_TUNING)
         if "num_train_epochs" in given:
             del defaults["max_steps"]
@@ -131,7 +131,9 @@ class Recipe(Spec):
         check_and_complete(self)
         return self
 
-    def _applying(self, entry: TrainingCorpus, source: str) -> list[AugmentationSpec]:
+    def _applying(
+        self, entry: TrainingCorpus, system: System, source: str
+    ) -> list[AugmentationSpec]:
         """Each augmentation with those of its lexicons that are for `source`, if it has any."""
         applying = []
         for method in entry.augment:
@@ -144,7 +146,7 @@ class Recipe(Spec):
             elif fitting:
                 names = [it.name for it in fitting]
                 applying.append(method.model_copy(update={fitting[0].key: names}))
-        synthesis = self.synthesis_of(entry.corpus)
+        synthesis = None if system.is_language_model else self.synthesis_of(entry.corpus)
         if synthesis and source == self.corpora[entry.corpus].languages[0]:
             applying += synthesis.marking
         return applying

@@ -1,5 +1,7 @@
 """All steps of a run. Corpora can come from systems, as systems come from corpora."""
 
+from functools import partial
+
 from hf_lowmt.models.loading import open_family
 from hf_lowmt.recipe.data_steps import DataSteps
 from hf_lowmt.recipe.graph import Entry
@@ -79,7 +81,7 @@ class Steps(DataSteps):
         synthesis = self.recipe.synthesis_of(corpus)
         if synthesis and synthesis.checkpoint and synthesis.direction:
             with self.plan.at("corpora", corpus, synthesis.kind, "checkpoint"):
-                self.checkpoint_id(synthesis.checkpoint, None)
+                self.store.once(partial(self.plan.translator_id, synthesis.checkpoint))
                 family = open_family(synthesis.checkpoint)
                 read, written = synthesis.direction
                 family.direction(family.record.to_high.get(read, read), written)

@@ -144,7 +144,6 @@ class System(Spec):
             "train": [entry.model_copy(update={"augment": []}) for entry in self.train],
             "iterate": None,
             "to_high": [],
-            "tests": None,
         }
         unsuited: dict[str, object] = (
             {"freeze": {}, "lora": None, "related": {}} if init.preset else {"vocabulary": None}
@@ -175,6 +174,12 @@ class System(Spec):
         for key in ("freeze", "lora", "related") if self.init.preset else ():
             if getattr(self, key):
                 raise FaultError((key,), "needs a pretrained model: init.checkpoint or init.system")
+        if self.lora and self.init.is_graft:
+            raise FaultError(
+                ("lora",),
+                "an adapter needs one saved model as its base; make the graft a system with "
+                "max_steps 0, and give `lora` to a child of that",
+            )
         groups = groups_of(self.direction, self.group_by) if self.group_by else []
         if self.group and self.group not in groups:
             raise FaultError(("group",), unknown("group", self.group, dict.fromkeys(groups)))

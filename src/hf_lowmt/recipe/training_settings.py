@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any
 
@@ -33,6 +34,7 @@ _REFUSED = {
 }
 # They change what is shown or how fast it goes, not the weights, so changing them retrains nothing.
 _COSMETIC = ("dataloader_", "ddp_", "disable_tqdm", "log_", "logging_", "report_to", "save_steps")
+_LENGTHS = {"max_steps", "num_train_epochs"}
 _SCHEDULES_BY_SCORE = ("reduce_lr_on_plateau", "greedy")
 
 
@@ -57,7 +59,7 @@ Training = Annotated[dict[str, Any], PlainValidator(check_training)]
 
 
 def check_together(settings: dict[str, Any], *, is_pretrained: bool) -> None:
-    if {"max_steps", "num_train_epochs"} <= settings.keys():
+    if settings.keys() >= _LENGTHS:
         raise FaultError(
             ("training", "num_train_epochs"),
             "max_steps is set too, and would override it; set one of the two to null",
@@ -73,6 +75,12 @@ def check_together(settings: dict[str, Any], *, is_pretrained: bool) -> None:
         TranslationArguments(output_dir=os.curdir, **settings).rehearse()
     except (ValueError, TypeError, ImportError, RuntimeError) as error:
         raise FaultError(("training",), str(error)) from None
+
+
+def overridden(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A length in steps replaces one in epochs, and the other way round."""
+    replaced = _LENGTHS if _LENGTHS & changes.keys() else set()
+    return {key: value for key, value in settings.items() if key not in replaced} | dict(changes)
 
 
 def settings_that_shape_weights(settings: dict[str, Any]) -> dict[str, Any]:

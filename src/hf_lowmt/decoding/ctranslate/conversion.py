@@ -47,8 +47,9 @@ def convert(
         table = stack.embed_positions
         size = max(max_length + table.offset, len(table.weights))
         table.make_weights(size, table.embedding_dim, table.padding_idx)
+    # Quantising scales the weights in place.
+    stand_in = copy.copy(model) if quantization == "float32" else copy.deepcopy(model)
     # The loaders read these two from the config, and write to it.
-    stand_in = copy.copy(model)
     stand_in.config = copy.deepcopy(config)
     stand_in.config.update({"normalize_before": False, "normalize_embedding": False})
     spec = getattr(loaders, _LOADERS[config.model_type])().get_model_spec(stand_in)

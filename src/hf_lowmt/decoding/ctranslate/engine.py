@@ -1,5 +1,6 @@
 """Running a model that is in CTranslate2's format."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -16,6 +17,8 @@ from hf_lowmt.files import read_json
 from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.models.folder import CONFIG_FILE
 from hf_lowmt.text.languages import Direction
+
+logger = logging.getLogger(__name__)
 
 
 class CTranslate2Engine(Engine):
@@ -35,10 +38,14 @@ class CTranslate2Engine(Engine):
         self._library = import_module("ctranslate2")
         self._folder = folder
         self._settings: dict[str, Any] = {"intra_threads": torch.get_num_threads()}
-        self._settings["compute_type"] = quantization or "default"
         if device.type == "cuda":
             index = torch.cuda.current_device() if device.index is None else device.index
             self._settings |= {"device": "cuda", "device_index": index}
+        place = self._settings.get("device", "cpu"), self._settings.get("device_index", 0)
+        if quantization in self._library.get_supported_compute_types(*place):
+            self._settings["compute_type"] = quantization
+        elif quantization:
+            logger.warning("this device cannot compute in %s; it is not used", quantization)
         self._source_tokens = tokens_of(family, "source")
         self._target_tokens = tokens_of(family, "target")
         self._target_ids = {token: at for at, token in enumerate(self._target_tokens)}

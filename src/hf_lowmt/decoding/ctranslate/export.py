@@ -21,6 +21,7 @@ from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.folder import (
     CONFIG_FILE,
     EXPORT_KEY,
+    EXPORT_WEIGHTS,
     explained,
     file_of,
     settings_files,
@@ -91,7 +92,7 @@ def engine_of_export(
             f"{location}: export format version {version}, but this hf-lowmt reads version "
             f"{FORMAT_VERSION}; upgrade hf-lowmt"
         )
-    folder = file_of(location, "model.bin").parent
+    folder = file_of(location, EXPORT_WEIGHTS).parent
     with explained(location):
         generation = GenerationConfig.from_pretrained(family.folder)
     return CTranslate2Engine(folder, family, generation, device, quantization)

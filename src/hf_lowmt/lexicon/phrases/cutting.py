@@ -13,6 +13,7 @@ from hf_lowmt.lexicon.phrases.spans import Alignment
 
 _WORD = re.compile(r"\S+")
 _STOP = regex.compile(r"(?r)\p{Terminal_Punctuation}+\Z")
+_ABBREVIATION = regex.compile(r"(?r)\p{L}\p{M}*\.\p{L}[\p{L}\p{M}]*\.\Z")
 
 
 def cut_pairs(
@@ -51,5 +52,6 @@ def _ending_alike(source: str, target: str) -> tuple[str, str]:
 
 def _without(stop: regex.Match[str] | None, phrase: str) -> str:
     rest = phrase[: stop.start()] if stop else phrase
-    # One that stands apart is a word of the phrase.
-    return rest if rest[-1:].strip() else phrase
+    # One that stands apart is a word, and those of "U.S." and "¿Qué?" belong to the phrase.
+    is_own = not rest[-1:].strip() or _ABBREVIATION.search(phrase) or {"¿", "¡"} & set(rest)
+    return phrase if is_own else rest

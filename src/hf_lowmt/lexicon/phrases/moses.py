@@ -14,6 +14,7 @@ _ESCAPES = {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "[": "&#91;",
 _ESCAPING = str.maketrans(_ESCAPES)
 _UNESCAPED = {new: old for old, new in _ESCAPES.items()} | {"&apos;": "'", "&quot;": '"'}
 _ESCAPE = re.compile("|".join(_UNESCAPED))
+_ROUNDED_ONE = 1.001
 _ACCEPTED = (
     "accepted: SOURCE ||| TARGET ||| four scores between 0 and 1, and optionally "
     "||| ALIGNMENT ||| three counts"
@@ -46,12 +47,16 @@ def _line_of(pair: PhrasePair) -> str:
     return " ||| ".join(fields) + "\n"
 
 
+def _score(text: str) -> float:
+    if not 0 <= (score := float(text)) <= _ROUNDED_ONE:
+        raise ValueError
+    return min(score, 1.0)
+
+
 def _pair_of(line: str) -> PhrasePair:
     source, target, scores, _links, counts, *_ = *map(str.strip, line.split("|||")), "", ""
     # Older tables have a fifth score, the constant phrase penalty.
-    inverse, inverse_lexical, direct, lexical = four = list(map(float, scores.split()[:4]))
-    if not (source and target and all(0 <= score <= 1 for score in four)):
-        raise ValueError
+    inverse, inverse_lexical, direct, lexical = map(_score, scores.split()[:4])
     seen = max(round(float(counts.split()[2])), 1) if len(counts.split()) > 2 else None
     source, target = (_ESCAPE.sub(lambda it: _UNESCAPED[it[0]], text) for text in (source, target))
     return PhrasePair(source, target, direct, inverse, lexical, inverse_lexical, seen)

@@ -146,6 +146,7 @@ class PhraseTable:
         """Read a text table, plain or gzipped. Only the pairs that pass are held in memory."""
         rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
         tally = counts or RowCounts()
+        rules = {"blank": lambda pair: not (pair.source and pair.target), **rules}
         kept = keep_rows(read_moses(Path(path), encoding), rules, tally)
         table = cls(kept, source=source, target=target)
         tally.drop("duplicate", tally.kept - len(table))
