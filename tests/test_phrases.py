@@ -241,6 +241,8 @@ def test_moses_own_lines_are_read_with_the_inverse_scores_first(tmp_path):
     assert counts == RowCounts(1, Counter(improbable=1, duplicate=1, blank=1))
     with pytest.raises(InputError, match="holds no counts"):
         PhraseTable.from_moses(file, "a", "b", min_count=2)
+    with pytest.raises(InputError, match="is empty"):
+        PhraseTable.from_moses(write_lines(file, [""]), "a", "b")
     for line in ("a\tb", "a ||| b ||| 0.5", "a ||| b ||| -1 -2 -1 -2", "a ||| b ||| nan 1 1 1"):
         with pytest.raises(InputError, match="line 2: no phrase pair"):
             PhraseTable.from_moses(write_lines(file, [lines[0], line]), "a", "b")

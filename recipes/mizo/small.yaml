@@ -7,9 +7,9 @@ corpora:
   # Three parts of one training set. Two are stripped of a side, to serve as monolingual text.
   pairs:
     {path: &train "${data}/wmt-indic-eng-kha/train", languages: &both [eng_Latn, kha_Latn],
-     last_line: 8000, clean: &short {max_characters: 160}}
-  target-text: {path: *train, languages: [kha_Latn], first_line: 8001, last_line: 19000, clean: *short}
-  english: {path: *train, first_line: 19001, clean: *short}
+     last_line: 9000, clean: {max_characters: 120}}
+  target-text: {path: *train, languages: [kha_Latn], first_line: 9001, last_line: 19500, clean: &limit {max_characters: 300}}
+  english: {path: *train, first_line: 19501, clean: *limit}
   valid: {path: "${data}/wmt-indic-eng-kha/valid", languages: *both, last_line: 192}
   synthetic: {back_translate: {engine: ctranslate2}}
   from-english: {back_translate: {engine: ctranslate2}}
@@ -21,10 +21,15 @@ systems:
   baseline:
     init: {preset: tiny, vocab_size: 2000, max_length: 128}
     direction: *both
-    training: {learning_rate: 1.5e-3, max_steps: 4000, batch_tokens: 800, eval_steps: 1000, save_steps: 1000, patience: 0}
+    training: {learning_rate: 1.5e-3, max_steps: 3000, batch_tokens: 800, eval_steps: 1000, save_steps: 1000, patience: 0}
   iterated:
-    iterate: {ratios: null, rounds: 2, keep_weights: true, training: {max_steps: 1500}, engine: ctranslate2}
-  language-model: {training: {max_steps: 2000, eval_steps: 500}}
+    iterate:
+      {ratios: null, rounds: 2, keep_weights: true, engine: ctranslate2,
+       training: {max_steps: 2000}}
+  # As many steps as the costliest system, with all that it is built on.
+  baseline-long: {like: baseline, training: {max_steps: 22000}}
+  spa: {training: &longer {max_steps: 5000}}
+  spa-ppa-lm: {training: *longer}
 
 tests:
   flores: null

@@ -149,6 +149,8 @@ class PhraseTable:
         rules = {"blank": lambda pair: not (pair.source and pair.target), **rules}
         kept = keep_rows(read_moses(Path(path), encoding), rules, tally)
         table = cls(kept, source=source, target=target)
+        if not tally.read:
+            raise InputError(f"{path}: the phrase table is empty")
         tally.drop("duplicate", tally.kept - len(table))
         return table
 
