@@ -8,8 +8,9 @@ import pytest
 from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
+from sacrebleu import corpus_chrf
 
-from hf_lowmt import InputError, RowCounts, Translator, back_translate
+from hf_lowmt import InputError, PhraseTable, RowCounts, Translator, back_translate
 from hf_lowmt.decoding.translator import Translation
 from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.recipe.runner import run_recipe
@@ -273,6 +274,25 @@ def test_an_export_and_an_adapter_translate_for_a_recipe(recipe, tmp_path, train
         run_recipe(recipe, tmp_path / "out", overrides, ["forward"])
         corpora.append(corpus_in(tmp_path / "out")[:])
     assert corpora[0] == corpora[1] == corpora[2]
+
+
+def test_a_phrase_table_back_translates_in_place_of_a_model(recipe, tmp_path):
+    every_pair = "min_count: 1, min_probability: 0, min_inverse_probability: 0"
+    overrides = [f"lexicons.t={{phrase_table: {{corpus: pairs, {every_pair}}}}}"]
+    overrides += [f"{SETTING}={{text: spanish, table: t}}"]
+    run_recipe(recipe, out := tmp_path / "out", overrides, ["forward"])
+    pairs, table = corpus_in(out)[:], PhraseTable.load(out / "lexicons/t.json")
+    assert corpus_chrf(pairs["eng_Latn"], [sample("train.eng_Latn")[100:155]]).score > 70
+    text = Dataset.from_dict({"spa_Latn": pairs["spa_Latn"]})
+    assert back_translate(text, table, "spa_Latn", "eng_Latn")[:] == pairs
+    with pytest.raises(InputError, match="extract one from eng_Latn"):
+        back_translate(text.rename_column("spa_Latn", "eng_Latn"), table, "eng_Latn", "spa_Latn")
+    for override, message in {
+        "text=english": "t translates spa_Latn to",
+        "k=3": "to a model",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            load_plan(recipe, [*overrides, f"{SETTING}.{override}"])
 
 
 def test_a_language_model_reads_the_real_side_of_tagged_pairs(recipe):

@@ -248,6 +248,17 @@ def test_moses_own_lines_are_read_with_the_inverse_scores_first(tmp_path):
             PhraseTable.from_moses(write_lines(file, [lines[0], line]), "a", "b")
 
 
+def test_a_table_translates_by_its_best_phrases_and_keeps_the_lines_own_punctuation():
+    rows = [("el perro.", "the dog."), ("el gato", "the cat"), ("el", "he"), ("gato", "cat")]
+    table = word_for_word(*rows, **EVERYTHING)
+    lines = ["¿El gato, el perro Toby?", "perro el", "", None]
+    assert table.translate(lines) == ["¿the cat, the dog Toby?", "dog the", "", ""]
+    crossed = [{(0, 1), (1, 0)}] * 2 + [{(0, 0)}] * 2
+    corpus = corpus_of(*[("casa roja", "red house")] * 2, ("casa", "home"), ("roja", "scarlet"))
+    table = PhraseTable.extract(corpus, "a", "b", links=crossed, **EVERYTHING)
+    assert table.translate(["casa roja", "roja casa"]) == ["red house", "red house"]
+
+
 def test_each_row_is_followed_by_its_own_phrase_pairs(table, corpus):
     rows = corpus.select(range(50))
     added = rows.map(AddPhrasePairs(table), batched=True)

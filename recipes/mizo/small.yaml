@@ -13,9 +13,13 @@ corpora:
   valid: {path: "${data}/wmt-indic-eng-kha/valid", languages: *both, last_line: 192}
   synthetic: {back_translate: {engine: ctranslate2}}
   from-english: {back_translate: {engine: ctranslate2}}
+  glossed: {back_translate: {text: target-text, table: every-pair}}
 
 lexicons:
   table: {phrase_table: {min_inverse_probability: null}}
+  every-pair:
+    phrase_table:
+      {corpus: pairs, direction: [kha_Latn, eng_Latn], min_count: 1, min_probability: 0, min_inverse_probability: 0}
 
 systems:
   baseline:
@@ -30,6 +34,8 @@ systems:
   baseline-long: {like: baseline, training: {max_steps: 22000}}
   spa: {training: &longer {max_steps: 5000}}
   spa-ppa-lm: {training: *longer}
+  # Not in the paper: a phrase table back-translates, in place of a model.
+  table-bt: {like: baseline, train: [{corpus: pairs}, {corpus: glossed}], training: *longer}
 
 tests:
   flores: null

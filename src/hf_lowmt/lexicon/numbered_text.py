@@ -22,6 +22,16 @@ def word_key(word: str) -> str:
     return token_key(inner[0] if inner else word)
 
 
+def word_keys(text: str) -> tuple[str, ...]:
+    return tuple(map(word_key, text.split()))
+
+
+def edges_of(word: str) -> tuple[str, str]:
+    """The punctuation before and after a word. Lone punctuation is a word itself."""
+    inner = _WITHOUT_EDGES.search(word)
+    return (word[: inner.start()], word[inner.end() :]) if inner else ("", "")
+
+
 class NumberedText:
     """The words of `str.split`. `words` numbers them by `word_key`, and `spellings` as typed."""
 

@@ -81,6 +81,9 @@ def _completed(recipe: "Recipe", corpus: MadeCorpus) -> MadeCorpus:
 def _translated_way(recipe: "Recipe", maker: BackTranslation) -> Direction:
     held = recipe.corpora[maker.text].languages
     known = recipe.systems[maker.system].directions if maker.system else []
+    if maker.table:
+        source, target = recipe.lexicons[maker.table].rewrites(recipe.corpora)
+        known = [(source, target)]
     accepted = ", ".join(map(" to ".join, known))
     if maker.direction:
         if known and maker.direction[1] not in {target for _, target in known}:
@@ -89,8 +92,9 @@ def _translated_way(recipe: "Recipe", maker: BackTranslation) -> Direction:
     fitting = [it for it in known if it[0] in held and it[1] not in held]
     if len(fitting) != 1:
         advice = "choose a `direction`" if fitting else "it must read one, and write another"
-        cause = f"{maker.text} holds {', '.join(held)}, and {maker.system} translates {accepted}"
-        raise FaultError(("with",), f"{cause}; {advice}")
+        translator = maker.system or maker.table
+        cause = f"{maker.text} holds {', '.join(held)}, and {translator} translates {accepted}"
+        raise FaultError(("table" if maker.table else "with",), f"{cause}; {advice}")
     return fitting[0]
 
 

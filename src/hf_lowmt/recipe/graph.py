@@ -79,5 +79,8 @@ class Graph:
     def waits_for_a_model(self, entry: Entry) -> bool:
         """Whether its text is known only after a model has translated."""
         specs = (getattr(self._recipe, section)[name] for section, name in self.in_order([entry]))
-        keys = ("back_translate", "iterate")
-        return any(getattr(spec, key, None) for spec in specs for key in keys)
+        return any(
+            getattr(spec, "iterate", None)
+            or (isinstance(spec, MadeCorpus) and not spec.maker.table)
+            for spec in specs
+        )

@@ -18,6 +18,7 @@ from hf_lowmt.recipe.spec import AS_LIST, Checkpoint, Direction, Language, Spec
 from hf_lowmt.synthesis.filters import MIN_WORDS
 from hf_lowmt.synthesis.shards import SHARD_LINES
 
+_FOR_MODELS = {"decoding", "num_beams", "k", "engine", "quantization", "direction"}
 _RATIO = re.compile(r"\s*([1-9]\d{0,5})\s*:\s*([1-9]\d{0,5})\s*")
 
 
@@ -80,11 +81,17 @@ class Synthesis(Spec):
 
 class BackTranslation(Synthesis):
     kind: ClassVar = "back_translate"
-    refers_to: ClassVar = {"text": "corpora", "with": "systems", "real": "corpora"}
+    refers_to: ClassVar = {
+        "text": "corpora",
+        "with": "systems",
+        "table": "lexicons",
+        "real": "corpora",
+    }
 
     text: str
     system: str | None = Field(None, alias="with")
     checkpoint: Checkpoint | None = None
+    table: str | None = None
     direction: Direction | None = None
     """Filled in from the system when the recipe is checked."""
     ratio: Ratio | None = None
@@ -92,8 +99,10 @@ class BackTranslation(Synthesis):
 
     @model_validator(mode="after")
     def _one_translator(self) -> Self:
-        if bool(self.system) == bool(self.checkpoint):
-            raise InputError("say what translates with exactly one of: with, checkpoint")
+        if sum(map(bool, [self.system, self.checkpoint, self.table])) != 1:
+            raise InputError("say what translates with exactly one of: with, checkpoint, table")
+        for key in sorted(self.model_fields_set & _FOR_MODELS) if self.table else ():
+            raise FaultError((key,), "applies to a model, not to a phrase table")
         if self.checkpoint and not self.direction:
             raise FaultError(("checkpoint",), "needs the `direction` to translate in")
         if bool(self.ratio) != bool(self.real):

@@ -45,6 +45,8 @@ def back_translation_step(
     if maker.system:
         model = model_of(maker.system)
         location, model_id = str(model.output), model.digest
+    elif maker.table:
+        location, model_id = str(*data.lexicon_files(maker.table)), data.lexicon(maker.table).digest
     else:
         location = str(maker.checkpoint)
         model_id = data.store.once(lambda: data.plan.translator_id(location))
@@ -63,7 +65,9 @@ def back_translation_step(
     )
     inputs = [translated, shards.rows, maker.min_words, maker.max_ratio]
 
-    def translator() -> Translator:
+    def translator() -> Translator | PhraseTable:
+        if maker.table:
+            return PhraseTable.load(location)
         return Translator(location, engine=maker.engine, quantization=maker.quantization)
 
     if data.store.is_due("synthesis", inputs):

@@ -12,6 +12,7 @@ from hf_lowmt.corpus.rows import Row, RowCounts, build_corpus, keep_rows, langua
 from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Search
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.synthesis.filters import MIN_WORDS, Translated, drop_rules
 from hf_lowmt.synthesis.shards import Shards
 from hf_lowmt.text.languages import Direction, check_code
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 def back_translate(
     text: Dataset,
-    model: Translator | str | PathLike[str],
+    model: Translator | PhraseTable | str | PathLike[str],
     source: str,
     target: str,
     *,
@@ -43,7 +44,12 @@ def back_translate(
         Search(decoding, num_beams, k, seed),
         drop_rules(direction, min_words, max_ratio),
     )
-    translator = model if isinstance(model, Translator) else Translator(model)
+    translator = model if isinstance(model, Translator | PhraseTable) else Translator(model)
+    if isinstance(translator, PhraseTable):
+        if translator.source == target or translator.target == source:
+            raise InputError(f"the table is from {translator.source}; extract one from {source}")
+        if search != Search(seed=seed):
+            raise InputError("a phrase table has one way to translate; leave out the decoding")
     tally = counts or RowCounts()
     with tempfile.TemporaryDirectory(prefix="hf-lowmt-") as folder:
         shards = Shards(Path(folder), text, direction, search)

@@ -12,8 +12,9 @@ from tqdm.auto import tqdm
 
 from hf_lowmt.corpus.rows import Row, rows_of
 from hf_lowmt.decoding.engine import Search
-from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.decoding.translator import Translation, Translator
 from hf_lowmt.files import read_json, write_json
+from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.synthesis.filters import Translated
 from hf_lowmt.text.languages import Direction
 
@@ -41,18 +42,15 @@ class Shards:
         return [it for it in range(ceil(self.rows / self.size)) if not self._file(it).is_file()]
 
     def translate(
-        self, numbers: list[int], load: Callable[[], Translator], progress: str | None = None
+        self,
+        numbers: list[int],
+        load: Callable[[], Translator | PhraseTable],
+        progress: str | None = None,
     ) -> None:
         translator = cache(load)
         for number in tqdm(numbers, progress, unit="shard", disable=None if progress else True):
             lines = [line for (line,) in rows_of(self._shard(number), self.direction[:1])]
-            seed = int(np.random.default_rng([self.search.seed, number]).integers(2**31))
-            translations = translator().translate_in_detail(
-                lines,
-                *self.direction,
-                batch_size=_BATCH_SIZE,
-                **asdict(replace(self.search, seed=seed)),
-            )
+            translations = self._translations(translator(), lines, number)
             write_json(self._file(number), [[it.text, it.reached_limit] for it in translations])
 
     def translated(self) -> Iterator[tuple[Row, Translated]]:
@@ -62,6 +60,17 @@ class Shards:
             done = zip(rows_of(self._shard(number)), read_json(self._file(number)), strict=True)
             for row, translation in list(done)[: self.rows - start]:
                 yield row, Translated(row[side], *translation)
+
+    def _translations(
+        self, translator: Translator | PhraseTable, lines: list[str], number: int
+    ) -> list[Translation]:
+        if isinstance(translator, PhraseTable):
+            return list(map(Translation, translator.translate(lines)))
+        seed = int(np.random.default_rng([self.search.seed, number]).integers(2**31))
+        options = asdict(replace(self.search, seed=seed))
+        return translator.translate_in_detail(
+            lines, *self.direction, batch_size=_BATCH_SIZE, **options
+        )
 
     def _shard(self, number: int) -> Dataset:
         rows = self._order[number * self.size : (number + 1) * self.size]

@@ -11,10 +11,11 @@ from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import RowCounts, keep_rows, lines_of, rows_of
-from hf_lowmt.errors import InputError, checked_count, unknown
+from hf_lowmt.errors import InputError, checked_count, checked_lines, unknown
 from hf_lowmt.lexicon.alignment import links_of
-from hf_lowmt.lexicon.numbered_text import NumberedText, word_key
+from hf_lowmt.lexicon.numbered_text import NumberedText, word_keys
 from hf_lowmt.lexicon.phrases.cutting import cut_pairs
+from hf_lowmt.lexicon.phrases.glossing import Glosser
 from hf_lowmt.lexicon.phrases.moses import read_moses, write_moses
 from hf_lowmt.lexicon.phrases.pairs import PhrasePair, Thresholds
 from hf_lowmt.lexicon.phrases.scoring import scored_pairs
@@ -97,7 +98,7 @@ class PhraseTable:
 
     def pairs_in(self, source: str, target: str) -> list[PhrasePair]:
         """Those whose two phrases stand in these two sentences, as whole words and as spelt."""
-        words, written = _key_of(source), f" {' '.join(_key_of(target))} "
+        words, written = word_keys(source), f" {' '.join(word_keys(target))} "
         found = (
             pair
             for start in range(len(words))
@@ -106,6 +107,10 @@ class PhraseTable:
             if key in written and pair.source in source and pair.target in target
         )
         return list(dict.fromkeys(found))
+
+    def translate(self, lines: Iterable[str]) -> list[str]:
+        """Phrase by phrase, with no change of order. It works best with a table of every pair."""
+        return list(map(self._glosser.gloss, checked_lines("lines", lines)))
 
     def save(self, path: str | PathLike[str]) -> None:
         body = {"source": self.source, "target": self.target, "columns": PhrasePair._fields}
@@ -168,17 +173,17 @@ class PhraseTable:
     def _by_source(self) -> dict[tuple[str, ...], list[tuple[PhrasePair, str]]]:
         index: dict[tuple[str, ...], list[tuple[PhrasePair, str]]] = {}
         for pair in self:
-            written = f" {' '.join(_key_of(pair.target))} "
-            index.setdefault(_key_of(pair.source), []).append((pair, written))
+            written = f" {' '.join(word_keys(pair.target))} "
+            index.setdefault(word_keys(pair.source), []).append((pair, written))
         return index
+
+    @cached_property
+    def _glosser(self) -> Glosser:
+        return Glosser(self)
 
     @cached_property
     def _longest(self) -> int:
         return max(map(len, self._by_source), default=0)
-
-
-def _key_of(phrase: str) -> tuple[str, ...]:
-    return tuple(map(word_key, phrase.split()))
 
 
 def _lacks_letters(pair: PhrasePair) -> bool:
