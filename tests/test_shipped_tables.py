@@ -39,11 +39,17 @@ def test_the_table_is_that_of_the_results_and_has_an_equal_baseline(paper, rows_
     folder, scores = ROOT / "recipes" / paper, {}
     for row in read_json(folder / "results.json"):
         scores.setdefault(row["system"], {})[row["metric"]] = row["score"]
-    steps = {name: it["total_steps"] for name, it in read_json(folder / "training.json").items()}
+    training = read_json(folder / "training.json")
+    steps = {name: it["total_steps"] for name, it in training.items()}
     assert set(scores) == rows_of(f"{paper}/small.yaml")
     assert steps["baseline-long"] == max(steps.values())
+    best = max(scores, key=lambda it: training[it]["validation_chrf"])
+    headline = f"| {scores['baseline-long']['chrf']:.1f} | {scores[best]['chrf']:.1f} |"
+    assert headline in (ROOT / "README.md").read_text("utf-8")
     page = (folder / "README.md").read_text("utf-8")
     for system, found in scores.items():
-        assert f"`{system}` | {found['chrf']:.1f} | {found['bleu']:.1f} | {steps[system]:,} |" in page
+        assert (
+            f"`{system}` | {found['chrf']:.1f} | {found['bleu']:.1f} | {steps[system]:,} |" in page
+        )
         [kept] = (folder / "translations" / system).iterdir()
         assert gzip.decompress(kept.read_bytes()).count(b"\n") == 1_000

@@ -99,8 +99,9 @@ class RunFolder:
             (folder / notes).unlink(missing_ok=True)
 
     def withdraw_corpora(self) -> None:
-        for earlier in filter(Path.is_symlink, self.path.glob("corpora/*.arrow")):
-            earlier.unlink()
+        for file in filter(Path.is_symlink, self.path.glob("corpora/*.arrow")):
+            if file.resolve().is_relative_to(self.store.resolve()):
+                file.unlink()
 
     def write_results(self, results: Sequence[Result]) -> None:
         write_json(self.path / "results.json", results)
