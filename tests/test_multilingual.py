@@ -7,10 +7,10 @@ import yaml
 from datasets import Dataset
 
 from hf_lowmt import InputError, Translator
-from hf_lowmt.recipe.data_steps import DataSteps
 from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.recipe.processes import Processes
 from hf_lowmt.recipe.runner import Run, run_recipe
+from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import Store
 from hf_lowmt.recipe.training_text import TrainingText
 from hf_lowmt.training.mixture import Ingredient, Mixture, at_temperature
@@ -150,7 +150,7 @@ def test_a_dictionary_augments_whichever_of_its_languages_is_the_source(recipe, 
         "systems.all.train=[{corpus: indic, augment: {replace_words: {dictionaries: words}}}]",
         "tests=null",
     ]
-    data = DataSteps(load_plan(recipe, changes), Store(tmp_path / "store", Processes()))
+    data = Steps(load_plan(recipe, changes), Store(tmp_path / "store", Processes()))
     first_pairs = [
         (sources[0], targets[0]) for _, (sources, targets) in TrainingText("all", data).each_pair()
     ]
