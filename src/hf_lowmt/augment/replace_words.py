@@ -8,7 +8,7 @@ from hf_lowmt.augment.transform import Transform, one_or_several
 from hf_lowmt.errors import checked_lines, checked_share
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.dictionary_file import Entry
-from hf_lowmt.text.characters import protected_spans
+from hf_lowmt.text.characters import protected_places
 from hf_lowmt.text.words import PHRASE_TOKEN, has_letters, token_key
 
 
@@ -41,7 +41,7 @@ class ReplaceWords(Transform):
     def _replaced(self, text: str) -> str:
         generator = Random(self.key_of(text))
         tokens = list(PHRASE_TOKEN.finditer(text))
-        protected = {at for start, end in protected_spans(text) for at in range(start, end)}
+        protected = protected_places(text)
         keys = ["" if it.start() in protected else token_key(it[0]) for it in tokens]
         pieces, done, at = [], 0, 0
         while at < len(tokens):

@@ -1,19 +1,16 @@
 """Noise for the synthetic side of back-translated pairs (Edunov and others, 2018), and its tag."""
 
-import re
 from collections.abc import Sequence
 from numbers import Integral
 from random import Random
 
 from hf_lowmt.augment.transform import Transform
 from hf_lowmt.errors import InputError, checked_lines, checked_share
-from hf_lowmt.text.characters import protected_spans
-from hf_lowmt.text.words import has_letters
+from hf_lowmt.text.characters import protected_places
+from hf_lowmt.text.words import SPLIT_WORD, has_letters
 
 MASK, TAG = "<mask>", "<BT>"
 DEFAULT_RATE, DEFAULT_SWAP = 0.1, 3
-
-_WORD = re.compile(r"\S+")
 
 
 class WordNoise(Transform):
@@ -42,7 +39,7 @@ class WordNoise(Transform):
             raise InputError("delete and mask are shares of the words, so at most 1 together")
         if not (isinstance(swap, Integral) and swap >= 0):
             raise InputError(f"swap is {swap!r}; accepted: how many places a word may move, or 0")
-        if not (isinstance(mask_token, str) and _WORD.fullmatch(mask_token)):
+        if not (isinstance(mask_token, str) and SPLIT_WORD.fullmatch(mask_token)):
             raise InputError(f"mask_token is {mask_token!r}; accepted: text without spaces")
         self.swap: int = int(swap)
         self.mask_token: str = mask_token
@@ -51,8 +48,8 @@ class WordNoise(Transform):
         return [self._noised(text) for text in checked_lines("texts", texts)]
 
     def _noised(self, text: str) -> str:
-        found = list(_WORD.finditer(text))
-        protected = {at for start, end in protected_spans(text) for at in range(start, end)}
+        found = list(SPLIT_WORD.finditer(text))
+        protected = protected_places(text)
         free = [
             at
             for at, word in enumerate(found)

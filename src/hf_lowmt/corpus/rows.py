@@ -73,10 +73,14 @@ def rewrite_side(rows: Iterable[Row], side: int, rewrite: Callable[[str], str]) 
     return ((*row[:side], rewrite(row[side]), *row[side + 1 :]) for row in rows)
 
 
-def languages_of(corpus: Dataset) -> list[str]:
-    """Any other column, such as an id or a domain, would be judged as if it were a sentence."""
+def check_is_dataset(corpus: object) -> None:
     if not isinstance(corpus, Dataset):
         raise InputError(f"a corpus is one datasets.Dataset, not a {type(corpus).__name__}")
+
+
+def languages_of(corpus: Dataset) -> list[str]:
+    """Any other column, such as an id or a domain, would be judged as if it were a sentence."""
+    check_is_dataset(corpus)
     try:
         return check_codes(corpus.column_names)
     except InputError as error:

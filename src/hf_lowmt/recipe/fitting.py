@@ -135,10 +135,8 @@ class Fitting:
             adapted = lora.add_adapter(model, family, new_rows, self._spec.lora.model_dump())
             trainable = Trainable({})
         else:
-            adapted, trainable = (
-                None,
-                hold_rows(model, family, frozen, new_rows, self._start.unused_rows),
-            )
+            adapted = None
+            trainable = hold_rows(model, family, frozen, new_rows, self._start.unused_rows)
         freeze_stacks(model, family, frozen)
         if not trainable.count(model):
             raise InputError("`freeze` leaves no weight to train; take a part off the list")

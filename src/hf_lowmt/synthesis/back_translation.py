@@ -40,10 +40,8 @@ def back_translate(
     """
     direction = source, check_code(target)
     languages = languages_after(languages_of(text), direction)
-    search, rules = (
-        Search(decoding, num_beams, k, seed),
-        drop_rules(direction, min_words, max_ratio),
-    )
+    search = Search(decoding, num_beams, k, seed)
+    rules = drop_rules(direction, min_words, max_ratio)
     translator = model if isinstance(model, Translator | PhraseTable) else Translator(model)
     if isinstance(translator, PhraseTable):
         if translator.source == target or translator.target == source:

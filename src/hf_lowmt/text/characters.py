@@ -118,6 +118,10 @@ def protected_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _PROTECTED.finditer(text)]
 
 
+def protected_places(text: str) -> set[int]:
+    return {at for start, end in protected_spans(text) for at in range(start, end)}
+
+
 def protect(kinds: bytearray, texts: Sequence[str]) -> None:
     """Make addresses, tags, numbers and stray marks FIXED.
 

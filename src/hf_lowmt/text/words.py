@@ -1,10 +1,13 @@
 """Words and sentence comparison for any script. Marks belong to their word."""
 
+import re
 import unicodedata
 
 import regex
 
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*")
+# The words of `str.split`, whose white space is that of `re`, not of `regex`.
+SPLIT_WORD = re.compile(r"\S+")
 # A word with its inner apostrophes and hyphens, or any other character alone.
 PHRASE_TOKEN = regex.compile(
     r"[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}\u200c\u200d]|['’·-](?=[\p{L}\p{N}]))*|\S"

@@ -8,7 +8,7 @@ from transformers import PreTrainedModel
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.batches import padded_batch
-from hf_lowmt.training.loss import IGNORED_LABEL
+from hf_lowmt.training.loss import token_loss
 
 _BATCH_SIZE = 64
 
@@ -39,12 +39,7 @@ def mean_log_probability(
             pairs[start : start + _BATCH_SIZE], config.decoder_start_token_id, config.pad_token_id
         )
         inputs = {name: tensor.to(model.device) for name, tensor in batch.items()}
-        labels = inputs.pop("labels").flatten()
-        logits = model(**inputs).logits.flatten(0, 1).float()
-        total -= float(
-            torch.nn.functional.cross_entropy(
-                logits, labels, ignore_index=IGNORED_LABEL, reduction="sum"
-            )
-        )
+        labels = inputs.pop("labels")
+        total -= float(token_loss(model(**inputs), labels, 1, smoothing=0))
     model.train(was_training)
     return total / sum(len(target) for _, target in pairs)

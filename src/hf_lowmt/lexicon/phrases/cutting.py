@@ -1,6 +1,5 @@
 """Cutting scored phrase pairs out of the text that they stand in."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 from hf_lowmt.corpus.rows import Row
 from hf_lowmt.lexicon.phrases.pairs import PhrasePair
 from hf_lowmt.lexicon.phrases.spans import Alignment
+from hf_lowmt.text.words import SPLIT_WORD
 
-_WORD = re.compile(r"\S+")
 _STOP = regex.compile(r"(?r)\p{Terminal_Punctuation}+\Z")
 _ABBREVIATION = regex.compile(r"(?r)\p{L}\p{M}*\.\p{L}[\p{L}\p{M}]*\.\Z")
 
@@ -37,7 +36,7 @@ def cut_pairs(
 
 
 def _word_spans(line: str) -> list[tuple[int, int]]:
-    return [word.span() for word in _WORD.finditer(line)]
+    return [word.span() for word in SPLIT_WORD.finditer(line)]
 
 
 def _ending_alike(source: str, target: str) -> tuple[str, str]:

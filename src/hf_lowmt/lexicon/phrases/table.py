@@ -10,7 +10,7 @@ from datasets import Dataset, Features, Value
 from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
-from hf_lowmt.corpus.rows import RowCounts, keep_rows, lines_of, rows_of
+from hf_lowmt.corpus.rows import RowCounts, check_is_dataset, keep_rows, lines_of, rows_of
 from hf_lowmt.errors import InputError, checked_count, checked_lines, unknown
 from hf_lowmt.lexicon.alignment import links_of
 from hf_lowmt.lexicon.numbered_text import NumberedText, word_keys
@@ -191,8 +191,7 @@ def _lacks_letters(pair: PhrasePair) -> bool:
 
 
 def _with_columns(corpus: Dataset, *columns: str) -> Dataset:
-    if not isinstance(corpus, Dataset):
-        raise InputError(f"a corpus is one datasets.Dataset, not a {type(corpus).__name__}")
+    check_is_dataset(corpus)
     if not set(columns) <= set(corpus.column_names):
         corpus = corpus.flatten()
     for column in columns:
