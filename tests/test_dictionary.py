@@ -173,3 +173,33 @@ def test_it_is_a_transform_like_the_others():
     assert rows.map(transform.for_epoch(1))["new"] != alone["new"]
     with pytest.raises(InputError, match="give a Dictionary"):
         ReplaceWords({"dog": "perro"}, column="text")
+
+
+SHARES = {
+    "The dog, 3 dogs.": 1 / 3,
+    "My mother has a dog": 3 / 5,
+    "iPhone at dog.org/a": 0,
+    "12.50 !": 0,
+    "": 0,
+    None: 0,
+}
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_the_share_counts_the_words_that_changed(batched):
+    words = Dictionary({"dog": "can", "my mother": "nai", "iphone": "iphone"})
+    replace = ReplaceWords(words, column="t.a", output_column="t.b", share_column="t.share")
+    rows = Dataset.from_dict({"t": [{"a": it} for it in SHARES]}).map(replace, batched=batched)
+    assert {it["a"]: it["share"] for it in rows["t"]} == SHARES
+    assert rows[2]["t"]["b"] == "iPhone at dog.org/a"
+    assert len(rows.filter(lambda row: row["t"]["share"] >= 0.1)) == 2
+    with pytest.raises(InputError, match="would overwrite the text"):
+        ReplaceWords(words, column="text", share_column="text")
+
+
+@given(st.text("ab AB.'1", max_size=20), st.floats(0, 1))
+def test_a_share_is_above_zero_exactly_when_the_text_changed(text, probability):
+    words = Dictionary({"a": "b", "b": "b", "ab a": "c"})
+    row = ReplaceWords(words, column="t", share_column="s", probability=probability)({"t": text})
+    assert 0 <= row["s"] <= 1
+    assert (row["s"] > 0) == (row["t"] != text)

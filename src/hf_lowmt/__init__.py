@@ -8,8 +8,10 @@ __version__ = "0.1.0"
 # Imported on first use, so that the data tools never load torch.
 _HOMES = {
     "AddPhrasePairs": "augment.add_phrase_pairs",
+    "Adversarial": "lexicon.induction.adversarial",
     "CandidatePool": "lexicon.candidate_pool",
     "Dictionary": "lexicon.dictionary",
+    "FastText": "lexicon.induction.vectors",
     "Imitate": "augment.imitate",
     "InputError": "errors",
     "PhraseTable": "lexicon.phrases.table",
@@ -29,6 +31,7 @@ _HOMES = {
     "read_corpus": "corpus.reading",
     "read_hub_corpus": "corpus.hub",
     "remove_overlap": "corpus.overlap",
+    "score_dictionary": "lexicon.precision",
     "use_fresh_noise": "training.fresh_noise",
 }
 __all__ = list(_HOMES)
@@ -53,7 +56,10 @@ if TYPE_CHECKING:
     from hf_lowmt.lexicon.alignment import align_words as align_words
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
     from hf_lowmt.lexicon.dictionary import Dictionary as Dictionary
+    from hf_lowmt.lexicon.induction.adversarial import Adversarial as Adversarial
+    from hf_lowmt.lexicon.induction.vectors import FastText as FastText
     from hf_lowmt.lexicon.phrases.table import PhraseTable as PhraseTable
+    from hf_lowmt.lexicon.precision import score_dictionary as score_dictionary
     from hf_lowmt.lexicon.spelling.model import SpellingModel as SpellingModel
     from hf_lowmt.synthesis.back_translation import back_translate as back_translate
     from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise

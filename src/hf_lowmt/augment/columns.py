@@ -55,7 +55,7 @@ def texts_in(columns: Columns, column: str, *, batched: bool) -> list[str | None
 
 
 def holding(
-    columns: Columns, column: str, texts: Sequence[str | None], *, batched: bool
+    columns: Columns, column: str, texts: Sequence[Any], *, batched: bool
 ) -> dict[str, Any]:
     """The column that has these texts under the name `column`."""
     name, field = _locate(column, columns)

@@ -1,11 +1,13 @@
 """Replacing words by their translations."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
+from typing import Any
 
 from hf_lowmt.augment.transform import Transform, one_or_several
-from hf_lowmt.errors import checked_lines, checked_share
+from hf_lowmt.corpus.rows import Row, RowCounts, keep_rows
+from hf_lowmt.errors import InputError, checked_lines, checked_share
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.dictionary_file import Entry
 from hf_lowmt.text.characters import protected_places
@@ -16,10 +18,10 @@ class ReplaceWords(Transform):
     """Replaces each word or phrase that has an entry, with the given `probability`.
 
     The longest phrase wins. One of the dictionaries that have it is drawn evenly, and one of its
-    translations by their confidence.
+    translations by their confidence. `share_column` gets the share of a row's words that changed.
     """
 
-    version = 1
+    version = 2
 
     def __init__(
         self,
@@ -28,32 +30,58 @@ class ReplaceWords(Transform):
         column: str,
         probability: float = 1.0,
         output_column: str | None = None,
+        share_column: str | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__(column=column, output_column=output_column, seed=seed)
         refusal = "give a Dictionary or several, from Dictionary(...) or Dictionary.load"
         self.dictionaries = one_or_several(Dictionary, dictionaries, refusal)
         self.probability = checked_share("probability", probability)
+        if share_column in (self.column, self.output_column):
+            raise InputError(f"share_column {share_column!r} would overwrite the text; rename it")
+        self.share_column = share_column
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
-        return [self._replaced(text) for text in checked_lines("texts", texts)]
+        return [self._replaced(text)[0] for text in checked_lines("texts", texts)]
 
-    def _replaced(self, text: str) -> str:
+    def in_rows(
+        self, rows: Iterable[Row], side: int, min_share: float, counts: RowCounts
+    ) -> Iterator[Row]:
+        """With one side replaced. Those below `min_share` are dropped as `few_replaced`."""
+        checked_share("min_share", min_share)
+        replaced = ((row, *self._replaced(row[side])) for row in rows)
+        kept = keep_rows(replaced, {"few_replaced": lambda it: it[2] < min_share}, counts)
+        return ((*row[:side], text, *row[side + 1 :]) for row, text, _ in kept)
+
+    def _outputs(self, texts: Sequence[str | None]) -> dict[str, Sequence[Any]]:
+        if not self.share_column:
+            return super()._outputs(texts)
+        found = [(None, 0.0) if text is None else self._replaced(text) for text in texts]
+        return {
+            self.output_column: [text for text, _ in found],
+            self.share_column: [share for _, share in found],
+        }
+
+    def _replaced(self, text: str) -> tuple[str, float]:
+        """The new text, and the share of its words that changed."""
         generator = Random(self.key_of(text))
         tokens = list(PHRASE_TOKEN.finditer(text))
         protected = protected_places(text)
         keys = ["" if it.start() in protected else token_key(it[0]) for it in tokens]
-        pieces, done, at = [], 0, 0
+        is_word = list(map(has_letters, keys))
+        pieces, done, at, changed = [], 0, 0, 0
         while at < len(tokens):
             length, choices = self._longest_match(keys, at)
-            start, end = tokens[at].start(), tokens[at + length - 1].end()
-            at += length
-            if choices and has_letters(text[start:end]) and generator.random() < self.probability:
+            first, at = at, at + length
+            start, end, words = tokens[first].start(), tokens[at - 1].end(), sum(is_word[first:at])
+            if choices and words and generator.random() < self.probability:
                 entries = generator.choice(choices)
                 [entry] = generator.choices(entries, [it.confidence for it in entries])
-                pieces += [text[done:start], _in_case_of(text, start, end, entry)]
-                done = end
-        return "".join([*pieces, text[done:]])
+                if entry.translation != entry.word:
+                    pieces += [text[done:start], _in_case_of(text, start, end, entry)]
+                    done = end
+                    changed += words * (pieces[-1] != text[start:end])
+        return "".join([*pieces, text[done:]]), changed / max(sum(is_word), 1)
 
     def _longest_match(self, keys: list[str], at: int) -> tuple[int, list[list[Entry]]]:
         """Its length in tokens, and its entries in each dictionary that has any."""

@@ -69,10 +69,17 @@ class Transform(Seeded, ABC):
     def __call__(self, rows: Any, *_indices_or_rank: object) -> Any:
         columns = as_columns(rows, self.column)
         batched = is_batch(columns, self.column)
-        texts = texts_in(columns, self.column, batched=batched)
+        changed: dict[str, Any] = {}
+        for name, cells in self._outputs(texts_in(columns, self.column, batched=batched)).items():
+            changed |= holding(
+                {**columns, **changed} if changed else columns, name, cells, batched=batched
+            )
+        return in_form_of(rows, changed)
+
+    def _outputs(self, texts: Sequence[str | None]) -> dict[str, Sequence[Any]]:
+        """The cells of each column that it writes."""
         rewritten = iter(self.rewrite([text for text in texts if text is not None]))
-        results = [None if text is None else next(rewritten) for text in texts]
-        return in_form_of(rows, holding(columns, self.output_column, results, batched=batched))
+        return {self.output_column: [None if text is None else next(rewritten) for text in texts]}
 
 
 def one_or_several(kind: type[T], given: object, refusal: str) -> list[T]:

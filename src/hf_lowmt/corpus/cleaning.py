@@ -14,7 +14,12 @@ _RATIO_SLACK = 5
 
 _VISIBLE = regex.compile(r"[^\s\p{Cf}\p{Cc}]")
 
-BLANK: Rules = {"blank": lambda row: not all(map(_VISIBLE.search, row))}
+
+def has_blank(row: Row) -> bool:
+    return not all(map(_VISIBLE.search, row))
+
+
+BLANK: Rules = {"blank": has_blank}
 
 
 def clean_corpus(

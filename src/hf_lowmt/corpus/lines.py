@@ -54,8 +54,10 @@ def file_lines(
         raise InputError(f"{path}: cannot be read: {cause}") from None
 
 
-def aligned_rows(paths: Sequence[Path], encoding: str = DEFAULT_ENCODING) -> Iterator[Row]:
-    for row in zip_longest(*(file_lines(path, encoding) for path in paths)):
+def aligned_rows(
+    paths: Sequence[Path], encoding: str = DEFAULT_ENCODING, strip: str | None = None
+) -> Iterator[Row]:
+    for row in zip_longest(*(file_lines(path, encoding, strip) for path in paths)):
         if None in row:
             sizes = ", but ".join(_describe_size(path, encoding) for path in paths)
             raise InputError(

@@ -16,16 +16,16 @@ def remove_overlap(
     Case, spacing and punctuation are ignored, and so is the language: a Spanish training
     sentence that is spelt like a Galician test sentence gives the answer away too.
     """
-    rules = {"overlap": Overlap([held_out] if isinstance(held_out, Dataset) else held_out)}
+    corpora = [held_out] if isinstance(held_out, Dataset) else held_out
+    rules = {"overlap": Overlap(row for it in corpora for row in rows_of(it))}
     return build_corpus(rows_of(corpus), languages_of(corpus), rules, counts)
 
 
 class Overlap:
     """The rule that a row shares a sentence with held-out text. It remembers what it has met."""
 
-    def __init__(self, held_out: Iterable[Dataset]) -> None:
-        rows = (row for corpus in held_out for row in rows_of(corpus))
-        self._keys = {comparison_key(cell) for row in rows for cell in row}
+    def __init__(self, held_out: Iterable[Row]) -> None:
+        self._keys = {comparison_key(cell) for row in held_out for cell in row}
         self._met: set[str] = set()
 
     def __call__(self, row: Row) -> bool:
@@ -33,6 +33,6 @@ class Overlap:
         self._met |= shared
         return bool(shared)
 
-    def rows_met(self, corpus: Dataset) -> int:
+    def rows_met(self, rows: Iterable[Row]) -> int:
         """How many rows of a held-out corpus have a sentence that was met."""
-        return sum(not self._met.isdisjoint(map(comparison_key, row)) for row in rows_of(corpus))
+        return sum(not self._met.isdisjoint(map(comparison_key, row)) for row in rows)

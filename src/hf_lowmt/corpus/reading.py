@@ -36,13 +36,30 @@ def read_corpus(
     return corpus
 
 
+def read_columns(paths: Sequence[Path], names: Sequence[str], encoding: str) -> Dataset:
+    """Line-aligned files whose languages need not be known."""
+    require_text_files(paths)
+    return build_corpus(aligned_rows(paths, encoding), names, BLANK, None)
+
+
 def file_rows(paths: Sequence[Path], languages: Sequence[str], encoding: str) -> Iterator[Row]:
+    require_text_files(paths)
+    require_order(paths, languages)
+    return aligned_rows(paths, encoding)
+
+
+def require_text_files(paths: Iterable[Path]) -> None:
     for path in paths:
         if _NOT_LINE_ALIGNED.search(path.name):
             raise InputError(
                 f"{path}: tables and archives cannot be read; accepted: plain or gzipped text, "
                 "one file a language and one sentence a line"
             )
+        if not path.exists():
+            raise InputError(f"{path}: cannot be read: No such file or directory")
+
+
+def require_order(paths: Sequence[Path], languages: Sequence[str]) -> None:
     if len(paths) != len(languages):
         raise InputError(
             f"{len(paths)} file(s) for {len(languages)} language(s); give one file for each of "
@@ -55,7 +72,6 @@ def file_rows(paths: Sequence[Path], languages: Sequence[str], encoding: str) ->
                 f"{path} is given as {language}, but its name says {named[0]}; list files and "
                 "languages in the same order"
             )
-    return aligned_rows(paths, encoding)
 
 
 def require_rows(corpus: Dataset, origin: str) -> None:

@@ -1,7 +1,8 @@
 """Corpus scores through sacrebleu, each with the signature that reproduces it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
@@ -27,14 +28,20 @@ class Score(NamedTuple):
     signature: str
 
 
-def score(metric: str, hypotheses: Sequence[str], references: Sequence[str], target: str) -> Score:
-    """Score translations into `target` against one reference each."""
+def score(
+    metric: str, hypotheses: Sequence[str], references: Sequence[str | Sequence[str]], target: str
+) -> Score:
+    """Score translations into `target`. Each has one reference, or several, some maybe blank."""
     if metric not in METRICS:
         raise InputError(unknown("metric", metric, METRICS))
     if len(hypotheses) != len(references) or not references:
         raise InputError(
             f"{len(hypotheses)} translations for {len(references)} references; give one each"
         )
+    rows = ([it] if isinstance(it, str) else it for it in references)
+    first, *others = zip_longest(*rows)
+    # To sacrebleu an empty string is a reference, whose length BLEU would take for the nearest.
+    streams: list[Any] = [first, *([it or None for it in stream] for stream in others)]
     scorer = METRICS[metric](target)
-    value = scorer.corpus_score(list(hypotheses), [list(references)]).score
+    value = scorer.corpus_score(list(hypotheses), streams).score
     return Score(value, str(scorer.get_signature()))

@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from datasets import Dataset
+
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.errors import InputError
@@ -16,6 +18,7 @@ from hf_lowmt.lexicon.storage import file_in, locate
 from hf_lowmt.text.words import phrase_key
 
 _FILE_NAME = "dictionary.tsv"
+_SHOWN = 20
 
 Given = Mapping[str, str | Iterable[str]] | Iterable[tuple[str, str] | tuple[str, str, float]]
 
@@ -32,6 +35,26 @@ class Dictionary(Mapping[str, list[str]]):
             self._by_key.setdefault(phrase_key(entry.word), []).append(entry)
         for found in self._by_key.values():
             found.sort(key=lambda entry: -entry.confidence)
+
+    @classmethod
+    def induce(
+        cls,
+        source: Iterable[str] | None = None,
+        target: Iterable[str] | None = None,
+        *,
+        source_pairs: Dataset | None = None,
+        target_pairs: Dataset | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Learn from untranslated text of each language, by `method="combined"` or `"paper"`.
+
+        `source_pairs` and `target_pairs` are corpora of each with a third language, if there are
+        any. docs/induction.md has the other settings.
+        """
+        # Here, so that those who only apply a dictionary do not wait for SciPy to load.
+        from hf_lowmt.lexicon.induction.induce import Induction
+
+        return cls(Induction(**settings).entries(source, target, source_pairs, target_pairs))
 
     @classmethod
     def load(
@@ -77,6 +100,16 @@ class Dictionary(Mapping[str, list[str]]):
 
     def __len__(self) -> int:
         return len(self._by_key)
+
+    def __repr__(self) -> str:
+        best = [found[0] for found in self._by_key.values()]
+        differing = [it for it in best if phrase_key(it.word) != phrase_key(it.translation)]
+        return "\n".join(
+            [
+                f"Dictionary of {len(best):,} words, {len(differing):,} of them changed:",
+                *(f"  {a} -> {b}  ({confidence:g})" for a, b, confidence in differing[:_SHOWN]),
+            ]
+        )
 
     def __getstate__(self) -> dict[str, object]:
         # `map` keys its cache on this, so it holds nothing that is filled by use.

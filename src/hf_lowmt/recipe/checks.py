@@ -11,7 +11,7 @@ from hf_lowmt.recipe.document import FaultError, Place
 from hf_lowmt.recipe.groups import group_of, groups_of
 from hf_lowmt.recipe.iteration import Iteration
 from hf_lowmt.recipe.lexicon_spec import WANTED_BY_KEY
-from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus
+from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus, WordReplacement
 from hf_lowmt.recipe.methods import Method
 from hf_lowmt.recipe.spec import Reference
 from hf_lowmt.recipe.systems import System
@@ -71,11 +71,22 @@ def _completed(recipe: "Recipe", corpus: MadeCorpus) -> MadeCorpus:
     if isinstance(maker, BackTranslation):
         maker = maker.model_copy(update={"direction": (way := _translated_way(recipe, maker))})
         languages = languages_after(recipe.corpora[maker.text].languages, way)
+    elif isinstance(maker, WordReplacement):
+        languages = _languages_replaced(recipe, maker)
     else:
         languages = recipe.lexicons[maker.table].rewrites(recipe.corpora)
     if corpus.languages and set(corpus.languages) != set(languages):
         raise InputError(f"this makes a corpus of {', '.join(languages)}; leave out `languages`")
     return corpus.model_copy(update={maker.kind: maker, "languages": languages})
+
+
+def _languages_replaced(recipe: "Recipe", maker: WordReplacement) -> list[str]:
+    held = recipe.corpora[maker.corpus].languages
+    one, other = recipe.lexicons[maker.dictionary].rewrites(recipe.corpora)
+    if (one in held) == (other in held):
+        cause = f"{maker.corpus} holds {', '.join(held)}, and {maker.dictionary} is of {one} and"
+        raise FaultError(("dictionary",), f"{cause} {other}; it must read one, and write another")
+    return [{one: other, other: one}.get(code, code) for code in held]
 
 
 def _translated_way(recipe: "Recipe", maker: BackTranslation) -> Direction:

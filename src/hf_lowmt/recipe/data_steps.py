@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -106,12 +106,12 @@ class DataSteps(ABC):
         held_out = [*validation, *map(self.test_set, self.recipe.tests)]
 
         def build(output: Path) -> Notes:
-            overlap = Overlap(map(dataset_of, held_out))
+            overlap = Overlap(row for step in held_out for row in _all_cells(step))
             rules: Rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
             counts = RowCounts.from_dict(read.notes)
             rows = keep_rows(rows_of(dataset_of(read)), rules, counts)
             notes = write_corpus(rows, counts, output, source)
-            met = {step.digest: overlap.rows_met(dataset_of(step)) for step in held_out}
+            met = {step.digest: overlap.rows_met(_all_cells(step)) for step in held_out}
             return notes | {"held_out_rows_met": met}
 
         # The notes count as an input: they are carried into this step's own.
@@ -135,11 +135,17 @@ def dataset_of(step: Step) -> Dataset:
     return Dataset.from_file(str(step.output / CORPUS_FILE))
 
 
+def _all_cells(step: Step) -> Iterator[Row]:
+    """With a test set's further references, whose columns are not named as languages."""
+    dataset = dataset_of(step)
+    return rows_of(dataset, dataset.column_names)
+
+
 def write_corpus(
     rows: Iterable[Row], counts: RowCounts, output: Path, source: Source | MadeCorpus
 ) -> Notes:
     """`counts` is read once the rows have all been written."""
-    write_rows(rows, source.codes, output / CORPUS_FILE)
+    write_rows(rows, source.column_names, output / CORPUS_FILE)
     # A made corpus is refused where it is used: a round of back-translation can go without it.
     if not (counts.kept or isinstance(source, MadeCorpus)):
         raise source.empty(counts)

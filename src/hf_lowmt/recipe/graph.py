@@ -81,6 +81,6 @@ class Graph:
         specs = (getattr(self._recipe, section)[name] for section, name in self.in_order([entry]))
         return any(
             getattr(spec, "iterate", None)
-            or (isinstance(spec, MadeCorpus) and not spec.maker.table)
+            or (isinstance(spec, MadeCorpus) and spec.maker.needs_a_model)
             for spec in specs
         )

@@ -14,6 +14,7 @@ WANTED_BY_KEY = {
     "pool": POOL,
     "spelling": SPELLING,
     "to_high": SPELLING,
+    "dictionary": DICTIONARY,
     "dictionaries": DICTIONARY,
 }
 

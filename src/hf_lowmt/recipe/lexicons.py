@@ -1,6 +1,5 @@
 """The lexicons that recipes can name. A new one is a class and a row of `LEXICONS`."""
 
-import logging
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -8,21 +7,18 @@ from typing import Annotated, Any, ClassVar
 from datasets import Dataset
 from pydantic import Field, PositiveInt
 
-from hf_lowmt.corpus.lines import DEFAULT_ENCODING
-from hf_lowmt.corpus.rows import RowCounts, lines_of, rows_of
+from hf_lowmt.corpus.rows import lines_of, rows_of
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import digest_value
 from hf_lowmt.lexicon.candidate_pool import DEFAULT_MERGES, CandidatePool
-from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.big_text import count_big_text
 from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.recipe.dictionaries import InducedDictionarySpec, SavedDictionarySpec
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.lexicon_spec import DICTIONARY, POOL, SPELLING, LexiconSpec
+from hf_lowmt.recipe.lexicon_spec import POOL, SPELLING, LexiconSpec
 from hf_lowmt.recipe.methods import POOL_FILE, Corpora, Inputs
 from hf_lowmt.recipe.phrase_tables import PhraseTableSpec, SavedPhraseTableSpec
-from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Names
-
-logger = logging.getLogger(__name__)
+from hf_lowmt.recipe.spec import AS_LIST, Language, Names
 
 
 class UntranslatedSpec(LexiconSpec):
@@ -172,38 +168,6 @@ class SavedSpellingSpec(LexiconSpec):
             SpellingModel.load(path).save(folder / f"{code}.json")
 
 
-class SavedDictionarySpec(LexiconSpec):
-    kind, version, makes = "saved_dictionary", 1, DICTIONARY
-
-    path: str
-    languages: Direction
-    encoding: str = DEFAULT_ENCODING
-
-    def settings(self) -> dict[str, Any]:
-        return {"languages": self.languages, "entries": digest_value(list(self._load().entries()))}
-
-    def rewritten_language(self, corpora: Corpora) -> str:
-        return self.languages[0]
-
-    def rewrites(self, corpora: Corpora) -> list[str]:
-        return list(self.languages)
-
-    def file_names(self, corpora: Corpora) -> list[str]:
-        return [f"{code}.tsv" for code in self.languages]
-
-    def learn(self, inputs: Inputs, language: str, folder: Path) -> None:
-        counts = RowCounts()
-        dictionary = self._load(counts)
-        logger.info("%s: %s", self.path, counts)
-        for name, oriented in zip(
-            self.file_names({}), [dictionary, dictionary.reversed()], strict=True
-        ):
-            oriented.save(folder / name)
-
-    def _load(self, counts: RowCounts | None = None) -> Dictionary:
-        return Dictionary.load(self.path, encoding=self.encoding, counts=counts or RowCounts())
-
-
 LEXICONS: dict[str, type[LexiconSpec]] = {
     spec.kind: spec
     for spec in (
@@ -213,6 +177,7 @@ LEXICONS: dict[str, type[LexiconSpec]] = {
         SpellingModelSpec,
         SavedSpellingSpec,
         SavedDictionarySpec,
+        InducedDictionarySpec,
         PhraseTableSpec,
         SavedPhraseTableSpec,
     )

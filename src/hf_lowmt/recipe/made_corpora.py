@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
@@ -14,7 +14,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.recipe.augmentations import AugmentationSpec, TagSpec, WordNoiseSpec
 from hf_lowmt.recipe.document import FaultError
 from hf_lowmt.recipe.sources import Cleaning
-from hf_lowmt.recipe.spec import AS_LIST, Checkpoint, Direction, Language, Spec
+from hf_lowmt.recipe.spec import AS_LIST, Checkpoint, Direction, Language, Share, Spec, switched
 from hf_lowmt.synthesis.filters import MIN_WORDS
 from hf_lowmt.synthesis.shards import SHARD_LINES
 
@@ -43,11 +43,6 @@ def _check_engine(name: str) -> str:
     return name
 
 
-def _switched(given: Any) -> Any:
-    """`true` takes the default settings."""
-    return ({} if given else None) if isinstance(given, bool) else given
-
-
 class Synthesis(Spec):
     """How text is translated, which pairs are kept, and how training marks the model's side."""
 
@@ -61,7 +56,7 @@ class Synthesis(Spec):
     min_words: PositiveInt = MIN_WORDS
     max_ratio: Annotated[float, Field(ge=1)] | None = None
     tag: bool = False
-    noise: Annotated[WordNoiseSpec | None, BeforeValidator(_switched)] = None
+    noise: Annotated[WordNoiseSpec | None, BeforeValidator(switched)] = None
 
     @property
     def search(self) -> Search:
@@ -81,6 +76,7 @@ class Synthesis(Spec):
 
 class BackTranslation(Synthesis):
     kind: ClassVar = "back_translate"
+    advice_if_empty: ClassVar = "use a better model, or lower min_words and raise max_ratio"
     refers_to: ClassVar = {
         "text": "corpora",
         "with": "systems",
@@ -97,6 +93,10 @@ class BackTranslation(Synthesis):
     ratio: Ratio | None = None
     real: Annotated[list[str], AS_LIST] = Field(default_factory=list)
 
+    @property
+    def needs_a_model(self) -> bool:
+        return not self.table
+
     @model_validator(mode="after")
     def _one_translator(self) -> Self:
         if sum(map(bool, [self.system, self.checkpoint, self.table])) != 1:
@@ -112,38 +112,54 @@ class BackTranslation(Synthesis):
 
 class PhrasePairs(Spec):
     kind: ClassVar = "phrase_pairs"
+    advice_if_empty: ClassVar = "the phrase table needs more sentence pairs, or lower thresholds"
+    needs_a_model: ClassVar = False
     refers_to: ClassVar = {"table": "lexicons"}
 
     table: str
 
 
+class WordReplacement(Spec):
+    """A corpus with one language rewritten by a dictionary, and filed under the other."""
+
+    kind: ClassVar = "replace_words"
+    advice_if_empty: ClassVar = "lower min_share, or use a larger dictionary"
+    needs_a_model: ClassVar = False
+    refers_to: ClassVar = {"corpus": "corpora", "dictionary": "lexicons"}
+
+    corpus: str
+    dictionary: str
+    probability: Share = 1.0
+    min_share: Share = 0.0
+    seed: int = 0
+
+
+Maker = BackTranslation | PhrasePairs | WordReplacement
+MAKERS = {maker.kind: maker for maker in get_args(Maker)}
+
+
 class MadeCorpus(Spec):
     back_translate: BackTranslation | None = None
     phrase_pairs: PhrasePairs | None = None
+    replace_words: WordReplacement | None = None
     clean: Cleaning = Field(default_factory=Cleaning)
     languages: Annotated[list[Language], AS_LIST] = Field(default_factory=list)
     """Filled in when the recipe is checked."""
 
     @property
-    def maker(self) -> BackTranslation | PhrasePairs:
-        maker = self.back_translate or self.phrase_pairs
-        assert maker
+    def maker(self) -> Maker:
+        maker: Maker = next(filter(None, (getattr(self, kind) for kind in MAKERS)))
         return maker
 
     @property
-    def codes(self) -> list[str]:
+    def column_names(self) -> list[str]:
         return self.languages
 
     def empty(self, counts: RowCounts) -> InputError:
-        advice = (
-            "use a better model, or lower min_words and raise max_ratio"
-            if self.back_translate
-            else "the phrase table needs more sentence pairs, or lower thresholds"
-        )
-        return InputError(f"no pair is left ({counts}); {advice}")
+        return InputError(f"no pair is left ({counts}); {self.maker.advice_if_empty}")
 
     @model_validator(mode="after")
     def _one_maker(self) -> Self:
-        if bool(self.back_translate) == bool(self.phrase_pairs):
-            raise InputError("a corpus is made by exactly one of: back_translate, phrase_pairs")
+        if sum(bool(getattr(self, kind)) for kind in MAKERS) != 1:
+            raise InputError(f"a corpus is made by exactly one of: {', '.join(MAKERS)}")
         return self

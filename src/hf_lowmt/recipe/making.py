@@ -1,18 +1,21 @@
-"""The steps that make a corpus from a model's translations or from a phrase table."""
+"""The steps that make a corpus from a model's translations or from a lexicon."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from hf_lowmt.corpus.rows import RowCounts
+from hf_lowmt.augment.replace_words import ReplaceWords
+from hf_lowmt.corpus.rows import RowCounts, rows_of
 from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of, write_corpus
 from hf_lowmt.recipe.made_corpora import (
     BackTranslation,
     MadeCorpus,
     PhrasePairs,
+    WordReplacement,
     synthetic_rows_for,
 )
 from hf_lowmt.recipe.store import Notes, Step
@@ -31,6 +34,21 @@ def phrase_pairs_step(corpus: MadeCorpus, maker: PhrasePairs, data: DataSteps) -
         return write_corpus(rows, RowCounts.from_dict(table.notes), output, corpus)
 
     return data.store.step("phrases", [table.digest, table.notes, corpus.languages], build)
+
+
+def replacement_step(corpus: MadeCorpus, maker: WordReplacement, data: DataSteps) -> Step:
+    text, held = data.training_text(maker.corpus), data.recipe.corpora[maker.corpus].languages
+    [file] = (it for it in data.lexicon_files(maker.dictionary) if it.stem in held)
+    settings = maker.model_dump(include={"probability", "seed"})
+
+    def build(output: Path) -> Notes:
+        replace = ReplaceWords(Dictionary.load(file), column=file.stem, **settings)
+        rows, counts = rows_of(dataset_of(text), held), RowCounts()
+        kept = replace.in_rows(rows, held.index(file.stem), maker.min_share, counts)
+        return write_corpus(kept, counts, output, corpus)
+
+    inputs = [text.digest, data.lexicon(maker.dictionary).digest, corpus.languages, settings]
+    return data.store.step("replacement", [*inputs, maker.min_share, ReplaceWords.version], build)
 
 
 def back_translation_step(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hf_lowmt.corpus.lines import file_lines
-from hf_lowmt.corpus.rows import RowCounts, lines_of
+from hf_lowmt.corpus.rows import RowCounts, rows_of
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.evaluation.results import Result
@@ -154,8 +154,9 @@ def _rounds(outcome: Outcome, direction: Direction) -> list[Notes]:
 
 
 def _scores(system: str, test: str, hypotheses: list[str], data: DataSteps) -> Iterable[Result]:
-    target = data.recipe.tests[test].direction[1]
-    references = list(lines_of(target, dataset_of(data.test_set(test))))
+    spec = data.recipe.tests[test]
+    target = spec.direction[1]
+    references = list(rows_of(dataset_of(data.test_set(test)), spec.column_names[1:]))
     for metric in dict.fromkeys(data.recipe.metrics):
         value, signature = score(metric, hypotheses, references, target)
         yield Result(system=system, test=test, metric=metric, score=value, signature=signature)

@@ -14,7 +14,7 @@ from hf_lowmt.recipe.graph import REVERSE, Graph
 from hf_lowmt.recipe.iteration import Iteration
 from hf_lowmt.recipe.lexicon_spec import LexiconSpec
 from hf_lowmt.recipe.lexicons import LEXICONS
-from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus, PhrasePairs
+from hf_lowmt.recipe.made_corpora import MAKERS, BackTranslation, MadeCorpus
 from hf_lowmt.recipe.origins import Init
 from hf_lowmt.recipe.sources import CorpusSpec, TestSpec
 from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, among, check_keys, one_of, validated
@@ -24,14 +24,14 @@ from hf_lowmt.recipe.vocabularies import VocabularySpec
 from hf_lowmt.text.languages import Direction
 
 _REFERRING: list[type[Spec]] = [System, Init, Iteration, TrainingCorpus, VocabularySpec]
-_REFERRING += [BackTranslation, PhrasePairs, *LEXICONS.values(), *AUGMENTATIONS.values()]
+_REFERRING += [*MAKERS.values(), *LEXICONS.values(), *AUGMENTATIONS.values()]
 REFERENCES = {key: section for spec in _REFERRING for key, section in spec.refers_to.items()}
 """A key names entries of the same section wherever it stands, which sweeps rely on."""
 
 
 def _read_or_made(given: Any) -> Spec:
     check_keys(given, {**CorpusSpec.model_fields, **MadeCorpus.model_fields})
-    is_made = BackTranslation.kind in given or PhrasePairs.kind in given
+    is_made = any(kind in given for kind in MAKERS)
     return validated(MadeCorpus if is_made else CorpusSpec, given)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Self
@@ -47,6 +47,10 @@ class Source(Spec):
     def codes(self) -> list[str]:
         raise NotImplementedError
 
+    @property
+    def column_names(self) -> list[str]:
+        return self.codes
+
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if sum(map(bool, [self.path, self.files, self.hub])) != 1:
@@ -77,6 +81,10 @@ class Source(Spec):
     def _stored_codes(self) -> list[str]:
         return [self.convert_from.get(code, code) for code in self.codes]
 
+    @property
+    def _cell_codes(self) -> list[str]:
+        return self.codes
+
     def local_files(self) -> list[Path]:
         if self.path:
             return files_at(_at_home(self.path), self._stored_codes)
@@ -106,19 +114,22 @@ class Source(Spec):
         rules = {"outside_lines": lambda _: not first <= next(lines) <= last}
         if high - low < 1:
             rules["outside_sample"] = lambda _: not low <= draw(0, next(sampled))[0] / ONE < high
-        return {**rules, **cleaning.BLANK}
+        # A further reference may be missing for a sentence.
+        return rules | {"blank": lambda row: cleaning.has_blank(row[: len(self.codes)])}
 
     def rows(self, content_id: str) -> Iterator[Row]:
         if self.hub:
             columns = {code: self.columns.get(code) for code in self._stored_codes}
             rows = hub_rows(self.hub, columns, self.config, self.split, content_id)
         else:
-            rows = file_rows(self.local_files(), self._stored_codes, self.encoding)
-        for code, stored in self.convert_from.items():
-            convert = partial(convert_script, source=stored, target=code)
-            rows = rewrite_side(rows, self.codes.index(code), convert)
-        for code in self.normalize_indic:
-            rows = rewrite_side(rows, self.codes.index(code), indic_normalizer(code))
+            stored = [self.convert_from.get(code, code) for code in self._cell_codes]
+            rows = file_rows(self.local_files(), stored, self.encoding)
+        for side, code in enumerate(self._cell_codes):
+            if code in self.convert_from:
+                convert = partial(convert_script, source=self.convert_from[code], target=code)
+                rows = rewrite_side(rows, side, convert)
+            if code in self.normalize_indic:
+                rows = rewrite_side(rows, side, indic_normalizer(code))
         return rows
 
     def empty(self, counts: RowCounts) -> InputError:
@@ -151,7 +162,28 @@ class CorpusSpec(Source):
 
 class TestSpec(Source):
     direction: Direction
+    more_references: Annotated[list[str], AS_LIST] = Field(default_factory=list)
+    """Further translations of the same sentences: each a file, or a stem as `path` is."""
 
     @property
     def codes(self) -> list[str]:
         return list(self.direction)
+
+    @property
+    def column_names(self) -> list[str]:
+        numbers = range(2, len(self.more_references) + 2)
+        return [*self.direction, *(f"{self.direction[1]} {number}" for number in numbers)]
+
+    @property
+    def _cell_codes(self) -> list[str]:
+        return [*self.direction, *[self.direction[1]] * len(self.more_references)]
+
+    def local_files(self) -> list[Path]:
+        further = (files_at(_at_home(it), self._stored_codes[1:]) for it in self.more_references)
+        return [*super().local_files(), *chain.from_iterable(further)]
+
+    @model_validator(mode="after")
+    def _references_are_files(self) -> Self:
+        if self.hub and self.more_references:
+            raise FaultError(("more_references",), "applies only to files")
+        return self

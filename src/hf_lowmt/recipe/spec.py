@@ -104,6 +104,11 @@ def among(choices: Collection[str], what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def switched(given: Any) -> Any:
+    """`true` takes the default settings, and `false` is none."""
+    return ({} if given else None) if isinstance(given, bool) else given
+
+
 def _check_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.=+-]{0,59}", name):
         raise InputError(

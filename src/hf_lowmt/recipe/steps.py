@@ -6,8 +6,8 @@ from hf_lowmt.models.loading import open_family
 from hf_lowmt.recipe.data_steps import DataSteps
 from hf_lowmt.recipe.graph import Entry
 from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus
-from hf_lowmt.recipe.making import back_translation_step, phrase_pairs_step
+from hf_lowmt.recipe.made_corpora import BackTranslation, MadeCorpus, WordReplacement
+from hf_lowmt.recipe.making import back_translation_step, phrase_pairs_step, replacement_step
 from hf_lowmt.recipe.rounds import Rounds
 from hf_lowmt.recipe.store import Step, Store
 from hf_lowmt.recipe.system_steps import SystemSteps
@@ -75,6 +75,8 @@ class Steps(DataSteps):
             return back_translation_step(
                 name, corpus, maker, self, lambda it: self.system(it).model
             )
+        if isinstance(maker, WordReplacement):
+            return replacement_step(corpus, maker, self)
         return phrase_pairs_step(corpus, maker, self)
 
     def _check_checkpoint(self, corpus: str) -> None:

@@ -25,6 +25,7 @@ from hf_lowmt.text.words import has_letters
 
 FORMAT, FORMAT_VERSION = "phrase_table", 1
 DEFAULT_MAX_LENGTH, LONGEST_PHRASE = 7, 50
+_SHOWN = 20
 # A phrase that is seen once has one translation, whose probability of 1 says nothing.
 # The inverse keeps out rare phrases that are paired with a mere article or conjunction.
 DEFAULT_THRESHOLDS = Thresholds(min_count=2, min_probability=0.5, min_inverse_probability=0.1)
@@ -164,6 +165,17 @@ class PhraseTable:
 
     def __len__(self) -> int:
         return len(self._pairs)
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [
+                f"PhraseTable of {len(self):,} pairs from {self.source} to {self.target}:",
+                *(
+                    f"  {it.source} -> {it.target}  ({it.probability:.2f})"
+                    for it in self._pairs[:_SHOWN]
+                ),
+            ]
+        )
 
     def __getstate__(self) -> dict[str, object]:
         # `map` keys its cache on this, so it holds nothing that is filled by use.

@@ -1,19 +1,16 @@
-"""The `hf-lowmt` command. Heavy imports wait inside the commands, so that `--help` is instant."""
+"""The commands that train, use and export models, and choose a neighbour for one."""
 
 import json
-import logging
-import os
 import sys
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from hf_lowmt.errors import FirstProcessFailedError, InputError
+from hf_lowmt.cli.options import AsJson, Encoding, hide_library_bars
+from hf_lowmt.errors import InputError
 
-_BAD_INPUT = 2
 _LINES_AT_A_TIME = 2_000
 _LINES_CHECKED = 100
 
@@ -22,13 +19,7 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a value of the recipe."),
 ]
 
-app = typer.Typer(
-    help="Machine translation for languages with little or no parallel text.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = typer.Typer()
 
 
 @app.command()
@@ -39,7 +30,7 @@ def demo(
     from hf_lowmt.recipe.demo import RECIPE, tour
     from hf_lowmt.recipe.runner import run_recipe
 
-    _hide_library_bars()
+    hide_library_bars()
     if finished := run_recipe(RECIPE, out):
         typer.echo(tour(finished))
 
@@ -62,7 +53,7 @@ def run(
     """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
     from hf_lowmt.recipe.runner import describe_run, run_recipe
 
-    _hide_library_bars()
+    hide_library_bars()
     out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
     if dry_run:
         typer.echo(describe_run(recipe, out, overrides or [], only or []))
@@ -104,14 +95,14 @@ def train(
         tuple[Path, Path] | None,
         typer.Option(metavar="FILE FILE", help="Test pairs. By default some are held out."),
     ] = None,
-    encoding: Annotated[str, typer.Option(help="Of the files.")] = "utf-8",
+    encoding: Encoding = "utf-8",
     overrides: Overrides = None,
 ) -> None:
     """Train or fine-tune a model on your files. Writes a recipe into the run folder and runs it."""
     from hf_lowmt.recipe.quick import SYSTEM, Request, write_recipe
     from hf_lowmt.recipe.runner import run_recipe
 
-    _hide_library_bars()
+    hide_library_bars()
     if "=" in source + target:
         raise InputError("text files have no headers; give --source and --target as codes alone")
     request = Request(
@@ -156,7 +147,7 @@ def translate(
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
 
-    _hide_library_bars()
+    hide_library_bars()
     if to_high and no_to_high:
         raise InputError("give --to-high or --no-to-high, not both")
     translator = Translator(model, to_high=to_high or not no_to_high, engine=engine)
@@ -185,7 +176,7 @@ def export(
     from hf_lowmt.corpus.lines import file_lines
     from hf_lowmt.decoding.ctranslate.export import export_model
 
-    _hide_library_bars()
+    hide_library_bars()
     lines = list(islice(filter(None, file_lines(check)), _LINES_CHECKED)) if check else []
     for kind, parity in export_model(model, folder, quantization, lines).items():
         typer.echo(f"{kind} against transformers: {parity}")
@@ -208,8 +199,8 @@ def similarity(
     heat_map: Annotated[
         Path, typer.Option(metavar="FILE", help="Where the heat map goes: .png, .svg or .pdf.")
     ] = Path("runs/similarity.png"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    encoding: Annotated[str, typer.Option(help="Of the files.")] = "utf-8",
+    as_json: AsJson = False,
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Show how alike languages are spelt, to help choose a small language's big neighbour."""
     from hf_lowmt.evaluation.similarity import compare_files
@@ -221,23 +212,6 @@ def similarity(
     typer.echo(f"The heat map is in {heat_map}", err=True)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    logger, handler = logging.getLogger("hf_lowmt"), logging.StreamHandler()
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-    logger.addHandler(handler)
-    try:
-        app(arguments, prog_name="hf-lowmt")
-    except InputError as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(_BAD_INPUT)
-    except OSError as error:
-        sys.exit(f"error: {error}")
-    except FirstProcessFailedError:
-        sys.exit(1)
-    finally:
-        logger.removeHandler(handler)
-
-
 def _by_code(usage: str, given: list[str] | None) -> dict[str, str]:
     values: dict[str, str] = {}
     for item in given or ():
@@ -246,10 +220,3 @@ def _by_code(usage: str, given: list[str] | None) -> dict[str, str]:
             raise InputError(f"{item}: accepted: {usage}, once for each language")
         values[code] = value
     return values
-
-
-def _hide_library_bars() -> None:
-    """transformers draws a bar for every load and save, which breaks up ours."""
-    from transformers.utils.logging import disable_progress_bar
-
-    disable_progress_bar()

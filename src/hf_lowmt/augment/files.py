@@ -1,0 +1,92 @@
+"""Transforms applied to line-aligned files. The first file is changed, and the rest follow it."""
+
+import gzip
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
+
+from hf_lowmt.augment.add_phrase_pairs import AddPhrasePairs
+from hf_lowmt.augment.replace_words import ReplaceWords
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.corpus.lines import aligned_rows
+from hf_lowmt.corpus.reading import require_order, require_text_files
+from hf_lowmt.corpus.rows import CHUNK_ROWS, Row, RowCounts, keep_rows
+from hf_lowmt.errors import InputError
+
+
+class Written(NamedTuple):
+    counts: RowCounts
+    lines: int
+
+
+def rewrite_files(transform: Transform, files: Sequence[Path], out: Path, encoding: str) -> Written:
+    def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
+        for first, *others in _columns(keep_rows(rows, {}, counts)):
+            yield from zip(transform.rewrite(first), *others, strict=True)
+
+    return _write(change, files, out, encoding)
+
+
+def replace_in_files(
+    replace: ReplaceWords, min_share: float, files: Sequence[Path], out: Path, encoding: str
+) -> Written:
+    def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
+        return replace.in_rows(rows, 0, min_share, counts)
+
+    return _write(change, files, out, encoding)
+
+
+def add_to_files(add: AddPhrasePairs, files: Sequence[Path], out: Path, encoding: str) -> Written:
+    require_order(files, [add.source, add.target])
+
+    def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
+        for sources, targets in _columns(keep_rows(rows, {}, counts)):
+            added = add({add.source: sources, add.target: targets})
+            yield from zip(added[add.source], added[add.target], strict=True)
+
+    return _write(change, files, out, encoding)
+
+
+def _columns(rows: Iterator[Row]) -> Iterator[list[Sequence[str]]]:
+    while chunk := list(islice(rows, CHUNK_ROWS)):
+        yield list(zip(*chunk, strict=True))
+
+
+def _write(
+    change: Callable[[Iterator[Row], RowCounts], Iterable[Row]],
+    files: Sequence[Path],
+    out: Path,
+    encoding: str,
+) -> Written:
+    """Nothing is overwritten, and no file appears before all are whole."""
+    require_text_files(files)
+    names, counts, lines = [file.name for file in files], RowCounts(), 0
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out takes a folder")
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"two files are named {name}; rename one")
+        if (out / name).exists():
+            raise InputError(f"{out / name} exists; give --out another folder")
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
+        with ExitStack() as stack:
+            streams = [stack.enter_context(_opened(Path(draft, name))) for name in names]
+            for row in change(aligned_rows(files, encoding, strip="\r\n"), counts):
+                lines += 1
+                for stream, line in zip(streams, row, strict=True):
+                    stream.write(f"{line}\n".encode())
+        if not lines:
+            advice = "lower --min-share" if counts.read else "it needs a sentence on each line"
+            raise InputError(f"{files[0]}: no line is left ({counts}); {advice}")
+        for name in names:
+            Path(draft, name).rename(out / name)
+    return Written(counts, lines)
+
+
+def _opened(path: Path) -> BinaryIO:
+    is_packed = path.suffix.lower() == ".gz"
+    return cast(BinaryIO, gzip.GzipFile(path, "wb", mtime=0)) if is_packed else path.open("wb")

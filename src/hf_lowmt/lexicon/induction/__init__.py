@@ -1,0 +1,1 @@
+"""Inducing a dictionary from text with no translation."""

@@ -1,0 +1,116 @@
+"""Evidence from a third language, with which both have translated sentences."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+from datasets import Dataset
+
+from hf_lowmt.corpus.rows import check_is_dataset, lines_of
+from hf_lowmt.errors import InputError
+from hf_lowmt.lexicon.alignment import links_of
+from hf_lowmt.lexicon.induction.contexts import Table, unit_rows
+from hf_lowmt.lexicon.induction.links import Links
+from hf_lowmt.lexicon.induction.neighbours import highest
+from hf_lowmt.lexicon.induction.word_text import RARE, WordText, key_of, tokens_of
+from hf_lowmt.lexicon.numbered_text import NumberedText
+from hf_lowmt.lexicon.spelling.big_text import numbering
+
+# Links to a word with no translation, so that one chance link does not make two words alike.
+_DOUBT = 1.0
+_LINES_COMPARED, _CLEARLY_MORE = 2_000, 0.15
+_OFFERED_A_WORD, _ROWS_AT_A_TIME = 4, 200
+
+
+class PivotPairs(NamedTuple):
+    """One language's sentences with their translations into the third."""
+
+    corpus: Dataset
+    own: str
+    third: str
+
+    @classmethod
+    def of(cls, source_pairs: Dataset | None, target_pairs: Dataset | None) -> list[Self]:
+        if source_pairs is None and target_pairs is None:
+            return []
+        if source_pairs is None or target_pairs is None:
+            raise InputError("source_pairs and target_pairs go together; give both, or neither")
+        corpora = [source_pairs, target_pairs]
+        for corpus in corpora:
+            check_is_dataset(corpus)
+        ones, others = (set(corpus.column_names) for corpus in corpora)
+        if not (len(ones) == len(others) == 2 and len(ones & others) == 1):
+            raise InputError(
+                f"source_pairs has the columns {sorted(ones)} and target_pairs {sorted(others)}; "
+                "each needs two: its own language, and a third that both share, such as eng_Latn"
+            )
+        [third] = ones & others
+        return [cls(it, (set(it.column_names) - {third}).pop(), third) for it in corpora]
+
+    def own_lines(self) -> Iterator[str]:
+        return lines_of(self.own, self.corpus)
+
+    def require_language_of(self, text: Sequence[str], name: str, other: "PivotPairs") -> None:
+        """Sides that are mixed up would quietly mix up the dictionary."""
+        known = {word for line in text for word in _words(line)}
+
+        def share_known(lines: Iterator[str]) -> float:
+            words = [word for line in islice(lines, _LINES_COMPARED) for word in _words(line)]
+            return sum(word in known for word in words) / max(len(words), 1)
+
+        rivals = {
+            f"the other side of {name}_pairs": lines_of(self.third, self.corpus),
+            "the other language's pairs": other.own_lines(),
+        }
+        own = share_known(self.own_lines())
+        for rival, lines in rivals.items():
+            if share_known(lines) > own + _CLEARLY_MORE:
+                raise InputError(
+                    f"the {name} text reads more like {rival} than like its own side of "
+                    f"{name}_pairs; they seem to be the wrong way round"
+                )
+
+
+def link_profiles(sides: list[tuple[PivotPairs, WordText]], seed: int) -> list[Table]:
+    """For each language: by word, the third language's words that it was aligned with."""
+    third_ids = numbering()
+    links = [np.array(list(_links(*side, third_ids, seed)), int).reshape(-1, 2).T for side in sides]
+    tables = []
+    for (_, text), (words, thirds) in zip(sides, links, strict=True):
+        counts = Table((np.ones(len(words)), (words, thirds)), (len(text.words), len(third_ids)))
+        shrink = np.sqrt(counts.sum(1) / (counts.sum(1) + _DOUBT))
+        tables.append(Table(unit_rows(counts.power(0.75)) * shrink[:, None], dtype=np.float32))
+    return tables
+
+
+def likeliest_links(sources: Table, targets: Table) -> Links:
+    """The few target words that are linked most like each source word, with their cosines."""
+    linked, columns = np.flatnonzero(sources.sum(1)), targets.T.tocsr()
+    found: dict[tuple[int, int], float] = {}
+    for start in range(0, len(linked), _ROWS_AT_A_TIME):
+        words = linked[start : start + _ROWS_AT_A_TIME]
+        block = (sources[words] @ columns).toarray()
+        for word, row, best in zip(words, block, highest(block, _OFFERED_A_WORD), strict=True):
+            found |= {(word, it): row[it] for it in best if row[it]}
+    return Links.of(found)
+
+
+def _links(
+    pairs: PivotPairs, text: WordText, third_ids: dict[str, int], seed: int
+) -> Iterator[tuple[int, int]]:
+    def sentences(column: str) -> Iterator[list[str]]:
+        return map(_words, lines_of(column, pairs.corpus))
+
+    own, third = (NumberedText(map(" ".join, sentences(it))) for it in (pairs.own, pairs.third))
+    rows = zip(
+        links_of(own, third, seed), sentences(pairs.own), sentences(pairs.third), strict=True
+    )
+    for links, words, translation in rows:
+        for i, j in sorted(links):
+            if (word := text.ids.get(words[i], RARE)) != RARE:
+                yield word, third_ids[translation[j]]
+
+
+def _words(line: str) -> list[str]:
+    return [key for key in map(key_of, tokens_of(line)) if key]
