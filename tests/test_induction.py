@@ -24,6 +24,10 @@ from hf_lowmt import (
 from hf_lowmt.evaluation.metrics import score
 from hf_lowmt.lexicon.induction import neighbours
 from hf_lowmt.lexicon.induction.adversarial import Discriminator
+from hf_lowmt.lexicon.induction.combined import chosen_entries
+from hf_lowmt.lexicon.induction.contexts import TOPIC, neighbour_counts
+from hf_lowmt.lexicon.induction.evidence import Findings
+from hf_lowmt.lexicon.induction.word_text import WordText
 
 from support import ROOT, python, sample
 
@@ -67,12 +71,25 @@ def test_each_word_has_one_attested_translation_and_a_confidence(induced):
     attested = {word.strip(".,?!¿¡").lower() for line in GALICIAN for word in line.split()}
     assert len(list(induced.entries())) == len(induced)
     assert {it.translation for it in induced.entries()} <= attested
-    assert all(0.05 <= it.confidence <= 1 for it in induced.entries())
+    assert all(0.2 <= it.confidence <= 1 for it in induced.entries())
 
 
-def test_words_that_are_already_good_stay(induced):
-    shared = ["libro", "mesa", "camisa", "grande", "para", "necesita"]
-    assert [induced.get(it, [it]) for it in shared] == [[it] for it in shared]
+@pytest.mark.parametrize(
+    ("in_target", "rival", "expected"), [(10, 0.4, "same"), (10, 0.6, "rival"), (1, 0.4, "rival")]
+)
+def test_a_word_that_is_already_good_yields_only_to_a_sure_one(in_target, rival, expected):
+    source = WordText(["same " * 10], 1, 99)
+    target = WordText(["rival " * 11 + "same " * in_target], 1, 99)
+    features = {"odds": np.log(np.array([rival, 0.1]) / (0.9 - rival)), "spelling": np.zeros(2)}
+    findings = Findings(np.array([0, 0]), np.array([0, 1]), features, 1)
+    [entry] = chosen_entries(source, target, findings, {"odds": (1, 1)})
+    assert entry == ("same", expected, pytest.approx(rival if expected == "rival" else 0.1))
+
+
+@pytest.mark.parametrize("length", range(1, 8))
+def test_neighbours_are_counted_in_text_shorter_than_the_window(length):
+    [counts] = neighbour_counts(WordText(["word " * length], 1, 99), TOPIC)
+    assert counts[0, 0] == sum(2 * max(length - distance, 0) for distance in range(1, 6))
 
 
 def test_a_speaker_can_correct_the_file(induced, tmp_path):
@@ -96,12 +113,16 @@ assert "torch" not in sys.modules
     assert printed.strip() == ascii(list(induced.entries()))
 
 
-def test_names_are_not_replaced_by_other_names():
+def test_names_stay_and_so_does_a_word_that_the_target_text_has_once():
     spanish = [it.replace("El panadero", "El señor Quiroga") for it in SPANISH]
     galician = [it.replace("O panadeiro", "O señor Bustelo") for it in GALICIAN]
     assert spanish != SPANISH
     assert galician != GALICIAN
-    assert "quiroga" not in Dictionary.induce(spanish, galician, vectors=QUICK, min_confidence=0)
+    spanish += [f"La mujer {verb} un planeta." for verb in ("busca", "tiene", "quiere")]
+    galician += ["A muller ten un planeta.", "A muller ten unha planta.", "Busca unha planta."]
+    found = Dictionary.induce(spanish, galician, vectors=QUICK, min_confidence=0)
+    assert "quiroga" not in found
+    assert found["planeta"] == ["planeta"]
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +147,14 @@ def test_pairs_that_are_mixed_up_are_refused(pairs):
     swapped = dict(zip(pairs, reversed(pairs.values()), strict=True))
     with pytest.raises(InputError, match="wrong way round"):
         Dictionary.induce(SPANISH, in_cyrillic(SPANISH), **swapped)
+    renamed = [{"spa_Latn": "eng_Latn", "eng_Latn": "a"}, {"spa_Cyrl": "eng_Latn", "eng_Latn": "b"}]
+    english_first = {
+        key: pairs[key].rename_columns(it) for key, it in zip(pairs, renamed, strict=True)
+    }
+    with pytest.raises(InputError, match="own side first"):
+        Dictionary.induce(**english_first)
+    with pytest.raises(InputError, match="has no words"):
+        Dictionary.induce(SPANISH, GALICIAN, **{key: it.select([]) for key, it in pairs.items()})
     with pytest.raises(InputError, match="go together"):
         Dictionary.induce(SPANISH, GALICIAN, source_pairs=pairs["source_pairs"])
     with pytest.raises(InputError, match="a third that both share"):
@@ -143,6 +172,7 @@ def test_pairs_that_are_mixed_up_are_refused(pairs):
         ([f"un dous tres {n}" for n in range(500)], "only 3 different words"),
         (in_cyrillic(SPANISH), r"no shared words.*script"),
         ("galician.txt", "a single string"),
+        (ROOT / "galician.txt", "is a path"),
     ],
 )
 def test_text_that_cannot_give_a_dictionary_says_what_is_needed(method, target, message):
@@ -160,6 +190,8 @@ def test_unrelated_languages_are_refused():
     [
         ({"method": "papr"}, "did you mean 'paper'"),
         ({"min_count": 0}, "min_count is 0"),
+        ({"max_words": 30}, "max_words is 30"),
+        ({"size": 8}, "unknown setting 'size'.*FastText"),
         ({"seed": -1}, "seed is -1"),
         ({"min_confidence": 50}, "between 0 and 1"),
         ({"vectors": "one.vec"}, "or a pair"),
@@ -191,6 +223,21 @@ def test_the_papers_method_learns_vectors_by_its_seed_and_architecture():
     first = entries("skipgram", 0)
     assert first == entries("skipgram", 0)
     assert entries("skipgram", 1) != first != entries("cbow", 0)
+
+
+def test_a_map_that_fails_its_own_check_and_vectors_that_miss_the_text_are_reported(caplog):
+    generator = np.random.default_rng(0)
+    words = sorted({it for line in SPANISH for it in line.lower().split() if it.isalpha()})
+    vectors = [{it: generator.standard_normal(12) for it in words[:40]} for _ in range(2)]
+    Dictionary.induce(
+        SPANISH, SPANISH, method="paper", vectors=vectors, adversarial=False, min_count=1
+    )
+    assert "the source vectors cover only 40 of" in caplog.text
+    (ones, others), _ = rotated_vectors()
+    unrelated = {word: generator.standard_normal(12) for word in others}
+    caplog.clear()
+    Dictionary.induce(method="paper", vectors=(ones, unrelated), adversarial=False)
+    assert "most entries will be wrong" in caplog.text
 
 
 def write_vec(file, vectors, header=True):

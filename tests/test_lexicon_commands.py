@@ -80,11 +80,20 @@ def test_a_phrase_table_is_learned_shown_and_added(ok, cli, folder):
 def test_a_dictionary_is_induced_from_several_files_and_pairs(ok, folder):
     ok(
         *("lexicon", "dictionary", "--source", "train.spa_Latn", "--source", "test.spa_Latn"),
-        *("--target", "untranslated.glg_Latn", "--size", 8, "--out", "induced.tsv"),
+        *(
+            "--target",
+            "untranslated.glg_Latn",
+            "--size",
+            8,
+            "--epochs",
+            1,
+            "--out",
+            "induced.tsv.gz",
+        ),
         *("--source-pairs", *PAIRS, "--target-pairs", "test.glg_Latn", "test.eng_Latn"),
     )
-    assert ok("lexicon", "show", "induced.tsv", "una", "zzz").startswith("una -> unha (")
-    assert "una -> unha" in ok("lexicon", "show", "induced.tsv")
+    assert ok("lexicon", "show", "induced.tsv.gz", "una", "zzz").startswith("una -> unha (")
+    assert "una -> unha" in ok("lexicon", "show", "induced.tsv.gz")
 
 
 def test_a_dictionary_is_scored_with_missing_words_as_copied(ok, folder):
@@ -95,6 +104,16 @@ def test_a_dictionary_is_scored_with_missing_words_as_copied(ok, folder):
     assert json.loads(ok(*score, "--json")) == expected
     texts = ["--source", "train.spa_Latn", "--target", "untranslated.glg_Latn"]
     assert ok(*score, *texts, "--min-count", 2).startswith("precision at 1: 66.7% of 3 words")
+
+
+def test_phrases_are_scored_and_a_reference_has_its_own_encoding(ok, folder):
+    Dictionary({"el panadero": "o panadeiro", "mañana": "mañá"}).save("ours.tsv")
+    (folder / "right.csv").write_text("el panadero;o panadeiro\nmañana;mañá\n", "cp1252")
+    score = ["lexicon", "score", "ours.tsv", "--reference", "right.csv", "--encoding", "cp1252"]
+    write_lines(folder / "a", ["Vino el panadero"])
+    write_lines(folder / "b", ["O panadeiro veu"])
+    assert "100.0% of 2 words" in ok(*score)
+    assert "100.0% of 1 words" in ok(*score, "--source", "a", "--target", "b", "--min-count", 1)
 
 
 def test_each_transform_gives_what_map_gives(ok, folder, pool, spelling):
@@ -117,6 +136,8 @@ def test_each_transform_gives_what_map_gives(ok, folder, pool, spelling):
         expected = transform.for_epoch(2).rewrite(sample(PAIRS[0]))
         assert lines(folder / str(number) / PAIRS[0]) == expected != sample(PAIRS[0])
         assert lines(folder / str(number) / PAIRS[1]) == sample(PAIRS[1])
+    ok("augment", "to-high", "test.glg_Latn", "--spelling", "spelling.json", "--out", "high")
+    assert lines(folder / "high/test.glg_Latn") == spelling.to_high(sample("test.glg_Latn"))
 
 
 def test_lines_keep_their_place_and_spacing_and_are_dropped_together(ok, folder):
@@ -147,6 +168,8 @@ def test_lines_keep_their_place_and_spacing_and_are_dropped_together(ok, folder)
         ("lexicon pool --high a --low b --out words.tsv", "may hold corrections"),
         ("lexicon dictionary --source train.spa_Latn --out new", "target is too little text"),
         ("lexicon dictionary --vectors a b --size 9 --out new", "--vectors brings them"),
+        ("lexicon dictionary --source a --target b --out new.json", "save it as TSV"),
+        ("lexicon dictionary --source a --target b --out words.tsv/new", "cannot be written"),
         ("lexicon show none.json", "is no file"),
         ("lexicon score words.tsv --reference words.tsv --source test.spa_Latn", "go together"),
     ],

@@ -72,6 +72,11 @@ def test_a_corpus_is_made_filtered_counted_and_cached(replacing, cli, tmp_path):
         (f"{INDUCED}.source_pairs=spanish", "go together"),
         (f"{INDUCED}.adversarial=true", "belongs to the method `paper`"),
         (f"{INDUCED}.vectors=[a.vec, b.vec]", "keep one"),
+        (
+            f"{INDUCED}={{languages: [spa_Latn, glg_Latn], source: spanish, target: galician, "
+            "vectors: [a.vec, b.vec]}",
+            "a.vec: cannot be read",
+        ),
         (f"{INDUCED}.seed=-1", "seed is -1"),
         ("corpora.spanish.languages=[spa_Latn, glg_Latn]", "it must read one, and write another"),
         ("corpora.replaced.replace_words.min_share=10", "less than or equal to 1"),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral, Real
+from os import PathLike
 
 
 class InputError(ValueError):
@@ -27,6 +28,8 @@ def checked_lines(name: str, lines: Iterable[str | None]) -> Iterator[str]:
     accepted = "accepted: an iterable of sentences, such as a list or one column of a dataset"
     if isinstance(lines, str):
         raise InputError(f"{name} is a single string; {accepted}")
+    if isinstance(lines, PathLike):
+        raise InputError(f"{name} is a path; {accepted}")
     for line in lines:
         if not (line is None or isinstance(line, str)):
             raise InputError(f"{name} holds a {type(line).__name__}; {accepted}")

@@ -10,7 +10,6 @@ from typing import BinaryIO, NamedTuple, cast
 
 from hf_lowmt.augment.add_phrase_pairs import AddPhrasePairs
 from hf_lowmt.augment.replace_words import ReplaceWords
-from hf_lowmt.augment.transform import Transform
 from hf_lowmt.corpus.lines import aligned_rows
 from hf_lowmt.corpus.reading import require_order, require_text_files
 from hf_lowmt.corpus.rows import CHUNK_ROWS, Row, RowCounts, keep_rows
@@ -22,10 +21,12 @@ class Written(NamedTuple):
     lines: int
 
 
-def rewrite_files(transform: Transform, files: Sequence[Path], out: Path, encoding: str) -> Written:
+def rewrite_files(
+    rewrite: Callable[[Sequence[str]], list[str]], files: Sequence[Path], out: Path, encoding: str
+) -> Written:
     def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
         for first, *others in _columns(keep_rows(rows, {}, counts)):
-            yield from zip(transform.rewrite(first), *others, strict=True)
+            yield from zip(rewrite(first), *others, strict=True)
 
     return _write(change, files, out, encoding)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hf_lowmt.cli.options import Encoding, Seed, given, lines_in
+from hf_lowmt.cli.options import DictionaryEncoding, Encoding, Seed, given, lines_in
 from hf_lowmt.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,6 +96,15 @@ def imitate(
 
 
 @app.command()
+def to_high(files: Files, spelling: Lexicon, out: Out, encoding: Encoding = "utf-8") -> None:
+    """Make a small language read like its big neighbour."""
+    from hf_lowmt.augment.files import rewrite_files
+    from hf_lowmt.lexicon.spelling.model import SpellingModel
+
+    _report(rewrite_files(SpellingModel.load(spelling).to_high, files, out, encoding), out)
+
+
+@app.command()
 def replace_words(
     files: Files,
     dictionary: Lexicons,
@@ -104,6 +113,7 @@ def replace_words(
     min_share: Annotated[
         float, typer.Option(help="Drop a line, from all files, if fewer of its words changed.")
     ] = 0.0,
+    dictionary_encoding: DictionaryEncoding = "utf-8",
     seed: Seed = 0,
     epoch: Epoch = 0,
     encoding: Encoding = "utf-8",
@@ -113,7 +123,7 @@ def replace_words(
     from hf_lowmt.augment.replace_words import ReplaceWords
     from hf_lowmt.lexicon.dictionary import Dictionary
 
-    dictionaries = map(Dictionary.load, dictionary)
+    dictionaries = [Dictionary.load(it, encoding=dictionary_encoding) for it in dictionary]
     replace = ReplaceWords(dictionaries, column=_COLUMN, probability=probability, seed=seed)
     _report(replace_in_files(replace.for_epoch(epoch), min_share, files, out, encoding), out)
 
@@ -161,7 +171,7 @@ def add_phrase_pairs(
 def _rewrite(transform: "Transform", files: list[Path], out: Path, encoding: str) -> None:
     from hf_lowmt.augment.files import rewrite_files
 
-    _report(rewrite_files(transform, files, out, encoding), out)
+    _report(rewrite_files(transform.rewrite, files, out, encoding), out)
 
 
 def _report(written: "Written", out: Path) -> None:

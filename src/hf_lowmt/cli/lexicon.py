@@ -1,13 +1,14 @@
 """`hf-lowmt lexicon`: learning, showing and scoring lexicons."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, Encoding, Seed, given, lines_in
+from hf_lowmt.cli.options import AsJson, DictionaryEncoding, Encoding, Seed, given, lines_in
 from hf_lowmt.errors import InputError
 
 app = typer.Typer(help="Learn, show and score lexicons.", no_args_is_help=True)
@@ -98,10 +99,16 @@ def dictionary(
         Literal["skipgram", "cbow"] | None, typer.Option(help="Of the vectors to learn.")
     ] = None,
     size: Annotated[int | None, typer.Option(help="Of the vectors to learn.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="Of the vectors to learn.")] = None,
     vectors: Annotated[
         tuple[Path, Path] | None,
         typer.Option(metavar="FILE FILE", help="Your own .vec files: the source's, the target's."),
     ] = None,
+    adversarial: Annotated[
+        tuple[int, int, int] | None,
+        typer.Option(metavar="EPOCHS STEPS WIDTH", help="For the paper's method."),
+    ] = None,
+    max_words: Annotated[int | None, typer.Option(help="Of each language.")] = None,
     min_count: Annotated[int | None, typer.Option(help="Rarer words are left out.")] = None,
     min_confidence: Annotated[float | None, typer.Option(help="Of an entry.")] = None,
     seed: Seed = 0,
@@ -110,11 +117,14 @@ def dictionary(
     """Induce a dictionary between two close languages, from untranslated text."""
     from hf_lowmt.corpus.reading import read_columns
     from hf_lowmt.lexicon.dictionary import Dictionary
+    from hf_lowmt.lexicon.dictionary_file import check_name
+    from hf_lowmt.lexicon.induction.adversarial import Adversarial
     from hf_lowmt.lexicon.induction.vectors import FastText
 
     _require_new(out)
-    if vectors and (architecture or size is not None):
-        raise InputError("--architecture and --size learn vectors, and --vectors brings them")
+    check_name(out)
+    if (learning := given(architecture=architecture, size=size, epochs=epochs)) and vectors:
+        raise InputError(f"--{next(iter(learning))} is to learn vectors; --vectors brings them")
     pairs = {
         f"{name}_pairs": read_columns(files, [name, "third"], encoding)
         for name, files in {"source": source_pairs, "target": target_pairs}.items()
@@ -123,10 +133,12 @@ def dictionary(
     induced = Dictionary.induce(
         *(lines_in(files, encoding) if files else None for files in (source, target)),
         method=method,
-        vectors=vectors or FastText(**given(architecture=architecture, size=size)),
+        vectors=vectors or FastText(**learning),
+        adversarial=adversarial and Adversarial(*adversarial),
         min_count=min_count,
         min_confidence=min_confidence,
         seed=seed,
+        **given(max_words=max_words),
         **pairs,
     )
     _save(induced, out)
@@ -155,6 +167,7 @@ def score(
     target: Annotated[list[Path] | None, _files("And with a translation in this text")] = None,
     min_count: Annotated[int, typer.Option(min=1, help="In those texts.")] = 5,
     as_json: AsJson = False,
+    dictionary_encoding: DictionaryEncoding = "utf-8",
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give a dictionary's precision at 1. A word without an entry counts as copied."""
@@ -163,7 +176,8 @@ def score(
 
     if bool(source) != bool(target):
         raise InputError("--source and --target go together; give both, or neither")
-    scored, right = (Dictionary.load(it, encoding=encoding) for it in (file, reference))
+    scored = Dictionary.load(file, encoding=dictionary_encoding)
+    right = Dictionary.load(reference, encoding=encoding)
     words = None
     if source and target:
         texts = lines_in(source, encoding), lines_in(target, encoding)
@@ -175,6 +189,9 @@ def score(
 def _require_new(out: Path) -> None:
     if out.exists():
         raise InputError(f"{out} exists, and may hold corrections; give --out a new file")
+    folder = next(it for it in out.absolute().parents if it.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{out} cannot be written: {folder} is no folder that you can write to")
 
 
 def _save(lexicon: object, out: Path, how: str = "save") -> None:

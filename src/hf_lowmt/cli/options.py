@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 Encoding = Annotated[str, typer.Option(help="Of the files.")]
+DictionaryEncoding = Annotated[str, typer.Option(help="Of the dictionary; ours are UTF-8.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 

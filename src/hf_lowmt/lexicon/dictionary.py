@@ -54,7 +54,7 @@ class Dictionary(Mapping[str, list[str]]):
         # Here, so that those who only apply a dictionary do not wait for SciPy to load.
         from hf_lowmt.lexicon.induction.induce import Induction
 
-        return cls(Induction(**settings).entries(source, target, source_pairs, target_pairs))
+        return cls(Induction.of(settings).entries(source, target, source_pairs, target_pairs))
 
     @classmethod
     def load(

@@ -1,6 +1,7 @@
 """A dictionary as a table that a speaker can edit in a spreadsheet."""
 
 import csv
+import gzip
 import io
 import logging
 import re
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import write_text
+from hf_lowmt.files import write_bytes
 from hf_lowmt.text.languages import names_a_language
 
 logger = logging.getLogger(__name__)
@@ -42,19 +43,25 @@ class Entry(NamedTuple):
     confidence: float = 1.0
 
 
+def check_name(file: Path) -> None:
+    if file.suffix.lower() in _NOT_TEXT:
+        raise InputError(f"{file}: save it as TSV or CSV; {_ACCEPTED}")
+
+
 def write_entries(file: Path, entries: Iterable[Entry]) -> None:
+    check_name(file)
     text = io.StringIO()
     rows = csv.writer(text, delimiter="\t", lineterminator="\n")
     rows.writerows([[f"# hf-lowmt dictionary version {FORMAT_VERSION}"], _COLUMNS])
     for *cells, confidence in entries:
         rows.writerow([*(f"'{it}" if _FORMULA.match(str(it)) else it for it in cells), confidence])
-    write_text(file, text.getvalue())
+    content = text.getvalue().encode()
+    write_bytes(file, gzip.compress(content, mtime=0) if file.suffix.lower() == ".gz" else content)
 
 
 def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[Entry]:
     """Drops lines as `heading`, `blank`, `untranslated` or `duplicate`."""
-    if file.suffix.lower() in _NOT_TEXT:
-        raise InputError(f"{file}: save it as TSV or CSV; {_ACCEPTED}")
+    check_name(file)
     tally = RowCounts() if counts is None else counts
     lines = list(file_lines(file, encoding, strip=" \r\n"))
     is_ours = _has_known_version(file, lines)

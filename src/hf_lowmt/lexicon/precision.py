@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hf_lowmt.errors import InputError, checked_lines
-from hf_lowmt.lexicon.dictionary import Dictionary
+from hf_lowmt.lexicon.dictionary import Dictionary, Given
 from hf_lowmt.text.words import phrase_key
 
 
@@ -29,9 +29,10 @@ class Precision:
 
 
 def score_dictionary(
-    dictionary: Dictionary, reference: Dictionary, words: Iterable[str] | None = None
+    dictionary: Given, reference: Given, words: Iterable[str] | None = None
 ) -> Precision:
     """Over all words of the `reference`, or those of them that are among `words`."""
+    dictionary, reference = Dictionary(dictionary), Dictionary(reference)
     listed = reference if words is None else checked_lines("words", words)
     asked = {key for key in map(phrase_key, listed) if reference.entries_of(key)}
     if not asked:
@@ -50,13 +51,20 @@ def attested_words(
     reference: Dictionary, source: Iterable[str], target: Iterable[str], min_count: int
 ) -> list[str]:
     """The words that could be induced: they and a translation occur `min_count` times in text."""
-    ones, others = (
-        Counter[tuple[str, ...]]((key,) for line in lines for key in phrase_key(line))
-        for lines in (source, target)
-    )
+    ones, others = _counted(reference, source), _counted(reference.reversed(), target)
     return [
         word
         for word, translations in reference.items()
         if ones[phrase_key(word)] >= min_count
         and any(others[phrase_key(it)] >= min_count for it in translations)
     ]
+
+
+def _counted(listed: Dictionary, lines: Iterable[str]) -> Counter[tuple[str, ...]]:
+    return Counter(
+        keys[start:end]
+        for keys in map(phrase_key, lines)
+        for start, first in enumerate(keys)
+        for end in range(start + 1, min(start + listed.longest_from.get(first, 0), len(keys)) + 1)
+        if listed.entries_of(keys[start:end])
+    )

@@ -26,6 +26,8 @@ def load_any(file: Path, encoding: str) -> Lexicon:
     if not file.is_file():
         raise InputError(f"{file} is no file; accepted: a lexicon's JSON, or a dictionary's table")
     content = file.read_bytes()
+    if b" ||| " in content.partition(b"\n")[0]:
+        raise InputError(f"{file} is a Moses table, which cannot be shown; it reads as plain text")
     if not content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
         return Dictionary.load(file, encoding=encoding)
     try:

@@ -84,6 +84,11 @@ def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence
                 if not sum(1 for _ in keep_rows(source.rows(""), source.reading_rules(), counts)):
                     raise source.empty(counts)
         lines.append(f"{'.'.join(place)}: {found}")
+    for name in (
+        it for system in plan.systems for it in plan.recipe.graph.used_by(system, "lexicons")
+    ):
+        with plan.at("lexicons", name):
+            plan.recipe.lexicons[name].settings()  # reads the files that it names
     finished = Steps(plan, Store(RunFolder(out).store, None))
     for name in plan.systems:
         status = "to train"

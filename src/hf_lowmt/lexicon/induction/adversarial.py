@@ -39,9 +39,8 @@ class Adversarial:
         rotation = start.copy()
 
         def batch(vectors: Matrix) -> Matrix:
-            return vectors.take(
-                generator.integers(min(len(vectors), _FREQUENT_WORDS), size=_BATCH), 0
-            )
+            rows = generator.integers(min(len(vectors), _FREQUENT_WORDS), size=_BATCH)
+            return np.asarray(vectors[rows])
 
         for epoch in range(self.epochs):
             rate = _LEARNING_RATE * _DECAY**epoch

@@ -73,9 +73,10 @@ def chances(findings: Findings, weights: Weights) -> Floats:
     return shares
 
 
-def chosen_entries(evidence: Evidence, findings: Findings, weights: Weights) -> Iterator[Entry]:
+def chosen_entries(
+    source: WordText, target: WordText, findings: Findings, weights: Weights
+) -> Iterator[Entry]:
     """One for a word at most. A word that the target language has too yields only to a sure one."""
-    source, target = evidence.source, evidence.target
     weighed = _allowed(findings, weights, source)
     twins = np.array([target.ids.get(word, -1) for word in source.words])
     is_shared = (twins >= 0) & (target.frequency[twins] >= _SHARED * source.frequency)

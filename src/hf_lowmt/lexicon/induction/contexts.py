@@ -33,8 +33,9 @@ def neighbour_counts(text: WordText, window: Window) -> list[Table]:
         neighbours = np.where(tokens == PAUSE, size, tokens)
         for group, distances in enumerate(window):
             for distance in distances:
-                words = tokens[max(-distance, 0) : len(tokens) - max(distance, 0)]
-                near = neighbours[max(distance, 0) : len(tokens) + min(distance, 0)]
+                earlier, later = slice(-abs(distance)), slice(abs(distance), None)
+                words = tokens[earlier if distance > 0 else later]
+                near = neighbours[later if distance > 0 else earlier]
                 known = (words >= 0) & (near >= 0)
                 ones = np.ones(known.sum(), np.float32)
                 tables[group] += Table((ones, (words[known], near[known])), (size, size + 1))

@@ -1,11 +1,12 @@
 """From texts and settings to a dictionary's entries, by either method."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from itertools import chain, islice
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
+import numpy as np
 from datasets import Dataset
 
 from hf_lowmt.errors import (
@@ -22,8 +23,14 @@ from hf_lowmt.lexicon.induction.combined import chosen_entries, last_findings, s
 from hf_lowmt.lexicon.induction.evidence import Evidence
 from hf_lowmt.lexicon.induction.links import Links
 from hf_lowmt.lexicon.induction.paper import paper_entries
-from hf_lowmt.lexicon.induction.pivot import PivotPairs, likeliest_links, link_profiles
-from hf_lowmt.lexicon.induction.refusals import require_enough, require_seeds
+from hf_lowmt.lexicon.induction.pivot import (
+    LINES_COMPARED,
+    PivotPairs,
+    likeliest_links,
+    link_profiles,
+    require_in_order,
+)
+from hf_lowmt.lexicon.induction.refusals import FEWEST_DISTINCT_WORDS, require_enough, require_seeds
 from hf_lowmt.lexicon.induction.vectors import (
     FastText,
     GivenVectors,
@@ -40,11 +47,11 @@ Method = Literal["combined", "paper"]
 Lines = Iterable[str] | None
 
 MAX_WORDS = 200_000
-_LINES_CHECKED = 20_000
 _SIDES = ("source", "target")
 _SIZES = {"combined": 100, "paper": 300}
 _MIN_COUNTS = {"combined": 2, "paper": 5}
-_MIN_CONFIDENCES = {"combined": 0.05, "paper": 0.0}
+# With little text and with much. With little, a weak guess is worse than leaving the word.
+_MIN_CONFIDENCES = (0.2, 0.05)
 # ReplaceWords would never use an entry of 0.
 _LEAST_CONFIDENCE = 0.001
 
@@ -74,9 +81,18 @@ class Induction:
         if self.adversarial and self.method != "paper":
             raise InputError("adversarial training belongs to the method 'paper'")
         checked_count("min_count", self._min_count)
-        checked_count("max_words", self.max_words)
-        checked_share("min_confidence", self._min_confidence)
+        if checked_count("max_words", self.max_words) < FEWEST_DISTINCT_WORDS:
+            raise InputError(
+                f"max_words is {self.max_words}; accepted: {FEWEST_DISTINCT_WORDS} or more"
+            )
+        checked_share("min_confidence", self.min_confidence or 0)
         checked_seed(self.seed)
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        for name in settings.keys() - (accepted := [it.name for it in fields(cls)]):
+            raise InputError(f"{unknown('setting', name, accepted)}; FastText(...) has more")
+        return cls(**settings)
 
     def entries(
         self,
@@ -90,7 +106,7 @@ class Induction:
         return (
             entry._replace(confidence=max(round(float(entry.confidence), 3), _LEAST_CONFIDENCE))
             for entry in learn(source, target, pivots)
-            if entry.confidence >= self._min_confidence
+            if entry.confidence >= (self.min_confidence or 0)
         )
 
     def evidence(
@@ -110,7 +126,10 @@ class Induction:
     ) -> Iterator[Entry]:
         evidence, seeds = self.evidence(source, target, pivots)
         weights = WEIGHTS_WITH_PIVOT if pivots else WEIGHTS
-        return chosen_entries(evidence, last_findings(evidence, seeds, weights), weights)
+        findings = last_findings(evidence, seeds, weights)
+        least = np.interp(findings.amount_of_text, (0, 1), _MIN_CONFIDENCES)
+        entries = chosen_entries(evidence.source, evidence.target, findings, weights)
+        return (it for it in entries if self.min_confidence is not None or it.confidence >= least)
 
     def _by_paper(
         self, source: Lines, target: Lines, pivots: Sequence[PivotPairs]
@@ -126,14 +145,19 @@ class Induction:
         return paper_entries(ones, others, None if self.adversarial is False else chosen, self.seed)
 
     def _texts(self, source: Lines, target: Lines, pivots: Sequence[PivotPairs]) -> list[WordText]:
-        texts = []
-        for side, (name, lines) in enumerate(zip(_SIDES, (source, target), strict=True)):
-            every_line = checked_lines(name, () if lines is None else lines)
-            if pivots:
-                first = list(islice(every_line, _LINES_CHECKED))
-                pivots[side].require_language_of(first, name, pivots[1 - side])
-                every_line = chain(first, every_line, pivots[side].own_lines())
-            texts.append(WordText(every_line, self._min_count, self.max_words))
+        given = [
+            checked_lines(name, () if lines is None else lines)
+            for name, lines in zip(_SIDES, (source, target), strict=True)
+        ]
+        if pivots:
+            firsts = [list(islice(lines, LINES_COMPARED)) for lines in given]
+            require_in_order(pivots, firsts)
+            given = list(map(chain, firsts, given, (it.own_lines() for it in pivots)))
+        texts: list[WordText] = []
+        for name, lines in zip(_SIDES, given, strict=True):
+            # One occurrence in the target text shows that a source word is good there too.
+            wanted = texts[0].ids if texts and self.method == "combined" else ()
+            texts.append(WordText(lines, self._min_count, self.max_words, wanted))
             require_enough(name, texts[-1], self._min_count)
         return texts
 
@@ -151,12 +175,12 @@ class Induction:
                 f"the source vectors have {sizes[0]} numbers and the target's {sizes[1]}; they "
                 "need the same size"
             )
+        for name, text, found in zip(_SIDES, texts, (source, target), strict=False):
+            if 2 * len(found.words) < len(text.words):
+                counts = len(found.words), len(text.words)
+                logger.warning("the %s vectors cover only %d of %d words", name, *counts)
         return [source, target]
 
     @property
     def _min_count(self) -> int:
         return _MIN_COUNTS[self.method] if self.min_count is None else self.min_count
-
-    @property
-    def _min_confidence(self) -> float:
-        return _MIN_CONFIDENCES[self.method] if self.min_confidence is None else self.min_confidence

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE = 0.25
 _REFINEMENTS = 5
+_LEAST_PRECISION = 0.1
 # Rarer words have worse vectors, and would mislead the map.
 _FREQUENT_WORDS = 15_000
 
@@ -69,4 +70,11 @@ def _learn_map(
     for _ in range(_REFINEMENTS):
         ones, others = mutual_neighbours(sources @ rotation, targets)
         refined.append(rotation := orthogonal_map(sources[ones], targets[others]))
-    return best("refinement", refined)
+    rotation = best("refinement", refined)
+    if precision(rotation) < _LEAST_PRECISION:
+        logger.warning(
+            "the map finds under %.0f%% of the held-out identical words, so most entries will be "
+            "wrong; add text, or use the method 'combined'",
+            100 * _LEAST_PRECISION,
+        )
+    return rotation

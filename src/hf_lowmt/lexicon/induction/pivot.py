@@ -1,6 +1,7 @@
 """Evidence from a third language, with which both have translated sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -19,7 +20,7 @@ from hf_lowmt.lexicon.spelling.big_text import numbering
 
 # Links to a word with no translation, so that one chance link does not make two words alike.
 _DOUBT = 1.0
-_LINES_COMPARED, _CLEARLY_MORE = 2_000, 0.15
+LINES_COMPARED, _CLEARLY_MORE = 5_000, 0.15
 _OFFERED_A_WORD, _ROWS_AT_A_TIME = 4, 200
 
 
@@ -51,25 +52,38 @@ class PivotPairs(NamedTuple):
     def own_lines(self) -> Iterator[str]:
         return lines_of(self.own, self.corpus)
 
-    def require_language_of(self, text: Sequence[str], name: str, other: "PivotPairs") -> None:
-        """Sides that are mixed up would quietly mix up the dictionary."""
-        known = {word for line in text for word in _words(line)}
 
-        def share_known(lines: Iterator[str]) -> float:
-            words = [word for line in islice(lines, _LINES_COMPARED) for word in _words(line)]
-            return sum(word in known for word in words) / max(len(words), 1)
+def require_in_order(pivots: Sequence[PivotPairs], texts: Sequence[Sequence[str]]) -> None:
+    """Sides that are mixed up would quietly mix up the dictionary. `texts` may be empty."""
+    owns, thirds = (
+        [_counted(lines_of(getattr(it, column), it.corpus)) for it in pivots]
+        for column in ("own", "third")
+    )
+    if not all(owns + thirds):
+        raise InputError("source_pairs or target_pairs has no words; give sentence pairs in both")
+    others = [(owns[0], owns[1]), (owns[0], thirds[1]), (thirds[0], owns[1])]
+    if max(_share_known(*it) for it in others) > _share_known(*thirds) + _CLEARLY_MORE:
+        raise InputError(
+            "source_pairs and target_pairs do not have their third language in common: their "
+            "sides seem to be the wrong way round. Give a language's own side first"
+        )
+    # Between close languages, one text's domain can outweigh its language; both texts' cannot.
+    if all(
+        _share_known(owns[1 - side], text) > _share_known(owns[side], text) + _CLEARLY_MORE
+        for side, text in enumerate(map(_counted, texts))
+    ):
+        raise InputError(
+            "the source text reads like target_pairs, and the target text like source_pairs; "
+            "they seem to be the wrong way round"
+        )
 
-        rivals = {
-            f"the other side of {name}_pairs": lines_of(self.third, self.corpus),
-            "the other language's pairs": other.own_lines(),
-        }
-        own = share_known(self.own_lines())
-        for rival, lines in rivals.items():
-            if share_known(lines) > own + _CLEARLY_MORE:
-                raise InputError(
-                    f"the {name} text reads more like {rival} than like its own side of "
-                    f"{name}_pairs; they seem to be the wrong way round"
-                )
+
+def _counted(lines: Iterable[str]) -> Counter[str]:
+    return Counter(word for line in islice(lines, LINES_COMPARED) for word in _words(line))
+
+
+def _share_known(words: Counter[str], known: Counter[str]) -> float:
+    return sum(times for word, times in words.items() if word in known) / words.total()
 
 
 def link_profiles(sides: list[tuple[PivotPairs, WordText]], seed: int) -> list[Table]:

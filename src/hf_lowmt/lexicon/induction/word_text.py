@@ -3,7 +3,7 @@
 import heapq
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -37,7 +37,10 @@ def tokens_of(line: str) -> list[str]:
 class WordText:
     """Repeated lines count once: boilerplate would make its words look alike."""
 
-    def __init__(self, lines: Iterable[str], min_count: int, max_words: int) -> None:
+    def __init__(
+        self, lines: Iterable[str], min_count: int, max_words: int, wanted: Container[str] = ()
+    ) -> None:
+        """`wanted` words are kept however rare they are."""
         ids, tokens, line_ends = numbering(), array("i"), array("q")
         inner, capitalised = Counter[str](), Counter[str]()
         sample: list[tuple[int, str]] = []
@@ -57,7 +60,7 @@ class WordText:
 
         numbers = np.array(tokens, np.int32)
         counts = dict(zip(ids, np.bincount(numbers[numbers >= 0]).tolist(), strict=True))
-        frequent = (word for word, count in counts.items() if count >= min_count)
+        frequent = (word for word, count in counts.items() if count >= min_count or word in wanted)
         self.words = sorted(frequent, key=lambda word: (-counts[word], word))[:max_words]
         self.ids = {word: number for number, word in enumerate(self.words)}
         self.counts = np.array([counts[word] for word in self.words], float)
