@@ -47,6 +47,13 @@ def test_recipe_examples_run(page, demo_folder, cli):
     assert scored == set(filter(plan.recipe.tests_of, plan.systems)) > {"vanilla"}
 
 
+@pages("console")
+def test_command_examples_run(page, demo_folder, cli):
+    for command in "".join(blocks(page, "console")).splitlines():
+        status, _, error = cli(*command.removeprefix("hf-lowmt ").split())
+        assert status == 0, error
+
+
 def cells(numbers):
     return " | ".join(f"{number:.1f}" for number in numbers)
 
