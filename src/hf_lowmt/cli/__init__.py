@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from hf_lowmt.cli import augment, lexicon, models
+from hf_lowmt.cli import augment, lexicon, models, ratings
 from hf_lowmt.errors import FirstProcessFailedError, InputError
 
 _BAD_INPUT = 2
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.add_typer(models.app)
 app.add_typer(lexicon.app, name="lexicon")
 app.add_typer(augment.app, name="augment")
+app.add_typer(ratings.app, name="ratings")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
