@@ -1,0 +1,1 @@
+"""Human evaluation: blind sheets out, ratings back in."""
