@@ -1,0 +1,1 @@
+"""COMET and BLEURT: their released checkpoints, run on the encoders of transformers."""
