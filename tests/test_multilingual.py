@@ -9,7 +9,7 @@ from datasets import Dataset
 from hf_lowmt import InputError, Translator
 from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.recipe.processes import Processes
-from hf_lowmt.recipe.runner import Run, run_recipe
+from hf_lowmt.recipe.runner import run_recipe
 from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import Store
 from hf_lowmt.recipe.training_text import TrainingText
@@ -86,19 +86,13 @@ def test_groups_are_systems_with_their_own_tests_and_share_a_row(recipe, tmp_pat
     ]
 
 
-def test_each_seed_has_one_row_whatever_the_order_of_its_groups(recipe):
+def test_the_seeds_and_groups_of_a_system_share_one_row(recipe):
     backwards = (
         "systems.all.direction=[[eng_Latn, mar_Deva], [eng_Latn, hin_Deva], [eng_Latn, spa_Latn]]"
     )
     plan = load_plan(recipe, [backwards, "systems.all.seeds=2"])
-    results = [
-        {"system": name, "test": test, "metric": "chrf", "score": 1.0, "signature": ""}
-        for name in plan.systems
-        for test in plan.recipe.tests_of(name)
-    ]
-    lines = Run(plan, None, results).tables().splitlines()
-    rows = [line.split()[1] for line in lines if line.startswith("| ")]
-    assert rows == ["chrf", "all", "all.seed2", "child", "child.seed2", "grouped", "grouped.seed2"]
+    assert len(plan.systems) > 6
+    assert list(dict.fromkeys(map(plan.row_of, plan.systems))) == ["all", "child", "grouped"]
 
 
 def test_groups_go_by_the_other_language_in_both_directions(recipe):

@@ -10,6 +10,7 @@ extends:
     systems.lora,
   ]
 data: ../shared/data
+baseline: no-parent
 
 corpora:
   bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng]}

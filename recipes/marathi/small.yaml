@@ -2,6 +2,7 @@
 version: 1
 extends: paper.yaml
 data: ../shared/data
+baseline: baseline-long
 
 corpora:
   pairs: {path: "${data}/tatoeba-eng-mar/train", sample: [0, 0.1]}

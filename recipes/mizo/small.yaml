@@ -2,6 +2,7 @@
 version: 1
 extends: paper.yaml
 data: ../shared/data
+baseline: baseline-long
 
 corpora:
   # Three parts of one training set. Two are stripped of a side, to serve as monolingual text.

@@ -5,8 +5,9 @@ data: ../shared/data
 
 corpora:
   # The other three quarters are stripped of their English, to serve as monolingual text.
-  pairs: {path: &train "${data}/autshumato-eng-nso/train", sample: [0, 0.25], clean: &limit {max_characters: 200}}
-  sepedi: {path: *train, sample: [0.25, 1], clean: *limit}
+  pairs: {path: &train "${data}/autshumato-eng-nso/train", sample: [0, 0.25],
+    clean: &limit {max_characters: 200}, licence: &autshumato CC BY-NC-SA 2.5 ZA}
+  sepedi: {path: *train, sample: [0.25, 1], clean: *limit, licence: *autshumato}
   valid: {path: "${data}/autshumato-eng-nso/valid", last_line: 256}
   setswana-pairs: {path: "${data}/autshumato-eng-tsn/train", clean: *limit}
   setswana-as-sepedi:
@@ -14,14 +15,14 @@ corpora:
     clean: *limit
 
   # For the dictionaries alone.
-  nso-nchlt: {path: "${data}/mono-nso/nchlt", languages: nso_Latn}
-  nso-sona: {path: "${data}/mono-nso/sona", languages: nso_Latn}
-  nso-vukuzenzele: {path: "${data}/mono-nso/vukuzenzele", languages: nso_Latn}
-  tsn-dailynews: {path: "${data}/mono-tsn/dailynews", languages: tsn_Latn}
-  tsn-nchlt: {path: "${data}/mono-tsn/nchlt", languages: tsn_Latn}
-  tsn-puodata: {path: "${data}/mono-tsn/puodata", languages: tsn_Latn}
-  tsn-sona: {path: "${data}/mono-tsn/sona", languages: tsn_Latn}
-  tsn-vukuzenzele: {path: "${data}/mono-tsn/vukuzenzele", languages: tsn_Latn}
+  nso-nchlt: {path: "${data}/mono-nso/nchlt", languages: nso_Latn, licence: CC BY 2.5 ZA}
+  nso-sona: {path: "${data}/mono-nso/sona", languages: nso_Latn, licence: CC BY 4.0}
+  nso-vukuzenzele: {path: "${data}/mono-nso/vukuzenzele", languages: nso_Latn, licence: CC BY-SA 4.0}
+  tsn-dailynews: {path: "${data}/mono-tsn/dailynews", languages: tsn_Latn, licence: CC BY-SA 4.0}
+  tsn-nchlt: {path: "${data}/mono-tsn/nchlt", languages: tsn_Latn, licence: CC BY 2.5 ZA}
+  tsn-puodata: {path: "${data}/mono-tsn/puodata", languages: tsn_Latn, licence: CC BY-SA 4.0}
+  tsn-sona: {path: "${data}/mono-tsn/sona", languages: tsn_Latn, licence: CC BY 4.0}
+  tsn-vukuzenzele: {path: "${data}/mono-tsn/vukuzenzele", languages: tsn_Latn, licence: CC BY-SA 4.0}
 
   synthetic: &fast {back_translate: {engine: ctranslate2}}
   noised: *fast
@@ -43,8 +44,6 @@ systems:
     training:
       {learning_rate: 1.5e-3, max_steps: 7000, num_train_epochs: null, batch_tokens: 800,
        eval_steps: 1000, save_steps: 1000, patience: 0}
-  # As many steps as a back-translated system with its reverse model.
-  baseline-long: {like: baseline, training: {max_steps: 14000}}
   reverse: {vocabulary: null}
   bt: {train: [&real {corpus: pairs, weight: 1}, {corpus: synthetic, weight: 2}]}
   bt-noise: {train: [*real, {corpus: noised, weight: 2}]}
@@ -56,6 +55,13 @@ systems:
   ours: {train: [*real, {corpus: by-ours, weight: 2}]}
   ours-10: {train: [*real, {corpus: by-ours-10, weight: 2}]}
   together: {train: [*real, {corpus: noised-filtered, weight: 1}, {corpus: by-ours-10, weight: 1}]}
+
+  # As many steps as a back-translated system has with its reverse model. The last three go on from
+  # where their first half ended.
+  baseline-long: {like: baseline, training: {max_steps: 14000}}
+  unchanged-long: {like: unchanged, init: {system: unchanged}}
+  paper-long: {like: paper, init: {system: paper}}
+  ours-long: {like: ours, init: {system: ours}}
 
 tests:
   jw300: null

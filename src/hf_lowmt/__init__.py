@@ -26,11 +26,15 @@ _HOMES = {
     "align_words": "lexicon.alignment",
     "back_translate": "synthesis.back_translation",
     "clean_corpus": "corpus.cleaning",
+    "compute_metrics_for": "evaluation.integration",
     "convert_script": "corpus.scripts",
+    "evaluate_module": "evaluation.integration",
     "normalize_indic": "corpus.scripts",
+    "push": "hub.push",
     "read_corpus": "corpus.reading",
     "read_hub_corpus": "corpus.hub",
     "remove_overlap": "corpus.overlap",
+    "score": "evaluation.metrics",
     "score_dictionary": "lexicon.precision",
     "use_fresh_noise": "training.fresh_noise",
 }
@@ -53,6 +57,10 @@ if TYPE_CHECKING:
     from hf_lowmt.corpus.scripts import normalize_indic as normalize_indic
     from hf_lowmt.decoding.translator import Translator as Translator
     from hf_lowmt.errors import InputError as InputError
+    from hf_lowmt.evaluation.integration import compute_metrics_for as compute_metrics_for
+    from hf_lowmt.evaluation.integration import evaluate_module as evaluate_module
+    from hf_lowmt.evaluation.metrics import score as score
+    from hf_lowmt.hub.push import push as push
     from hf_lowmt.lexicon.alignment import align_words as align_words
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
     from hf_lowmt.lexicon.dictionary import Dictionary as Dictionary

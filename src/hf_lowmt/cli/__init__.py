@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from hf_lowmt.cli import augment, lexicon, models, ratings
+from hf_lowmt.cli import augment, lexicon, models, ratings, results
 from hf_lowmt.errors import FirstProcessFailedError, InputError
 
 _BAD_INPUT = 2
@@ -20,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(models.app)
+app.add_typer(results.app)
 app.add_typer(lexicon.app, name="lexicon")
 app.add_typer(augment.app, name="augment")
 app.add_typer(ratings.app, name="ratings")

@@ -131,7 +131,8 @@ def dictionary(
         if files
     }
     induced = Dictionary.induce(
-        *(lines_in(files, encoding) if files else None for files in (source, target)),
+        lines_in(source, encoding) if source else None,
+        lines_in(target, encoding) if target else None,
         method=method,
         vectors=vectors or FastText(**learning),
         adversarial=adversarial and Adversarial(*adversarial),

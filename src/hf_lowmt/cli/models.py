@@ -49,6 +49,9 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the recipe and its files, and do nothing.")
     ] = False,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="At the end, push what the recipe's `publish` lists.")
+    ] = False,
 ) -> None:
     """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
     from hf_lowmt.recipe.runner import describe_run, run_recipe
@@ -56,9 +59,11 @@ def run(
     hide_library_bars()
     out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
     if dry_run:
-        typer.echo(describe_run(recipe, out, overrides or [], only or []))
-    elif finished := run_recipe(recipe, out, overrides or [], only or []):
-        typer.echo(f"{finished.tables()}\n\nModels, translations and results.json are in {out}")
+        typer.echo(describe_run(recipe, out, overrides or [], only or [], publish=publish))
+    elif finished := run_recipe(recipe, out, overrides or [], only or [], publish=publish):
+        typer.echo(
+            f"{finished.summary}\n\nModels, translations, results.json and report.html are in {out}"
+        )
 
 
 @app.command()
@@ -119,7 +124,7 @@ def train(
     )
     out = out or Path("runs", f"{source}-{target}")
     if finished := run_recipe(write_recipe(request, out), out):
-        typer.echo(f"{finished.tables()}\n\nThe model is in {out / 'systems' / SYSTEM / 'model'}")
+        typer.echo(f"{finished.summary}\n\nThe model is in {out / 'systems' / SYSTEM / 'model'}")
 
 
 @app.command()

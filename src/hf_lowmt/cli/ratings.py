@@ -28,9 +28,9 @@ def export(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write a blind, shuffled workbook for each rater, and a key to keep from them."""
+    from hf_lowmt.evaluation.names import named_files
     from hf_lowmt.evaluation.ratings.export import export_sheets
     from hf_lowmt.evaluation.ratings.key import KEY_NAME
-    from hf_lowmt.evaluation.ratings.names import named_files
 
     key = export_sheets(
         named_files(files),

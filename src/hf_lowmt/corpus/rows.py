@@ -116,11 +116,15 @@ def build_corpus(
 ) -> Dataset:
     """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
     tally = RowCounts() if counts is None else counts
-    path = Path(_scratch_folder().name, f"{uuid4().hex}.arrow")
-    corpus = write_rows(keep_rows(rows, rules, tally), languages, path)
+    corpus = write_rows(keep_rows(rows, rules, tally), languages, scratch_file(".arrow"))
     if counts is None and tally.dropped:
         logger.warning("%s: %s", "-".join(languages), tally)
     return corpus
+
+
+def scratch_file(suffix: str) -> Path:
+    """A new name in a folder that goes when the process ends."""
+    return Path(_scratch_folder().name, uuid4().hex + suffix)
 
 
 @cache

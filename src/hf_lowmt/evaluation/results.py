@@ -1,6 +1,6 @@
-"""The rows of `results.json`."""
+"""The rows of `results.json` and of `comparison.json`."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 
 class Result(TypedDict):
@@ -9,3 +9,16 @@ class Result(TypedDict):
     metric: str
     score: float
     signature: str
+
+
+class Cell(Result):
+    """A row of a table on one test. With several seeds, its score is their mean."""
+
+    low: float
+    high: float
+    seeds: list[float]
+    baseline: str
+    difference: float
+    p: float | None
+    """Adjusted for the number of systems that are compared with the baseline."""
+    verdict: Literal["baseline", "better", "worse", "unclear"]

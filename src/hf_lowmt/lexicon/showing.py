@@ -14,11 +14,14 @@ from hf_lowmt.text.words import fold, phrase_key
 
 Lexicon = CandidatePool | SpellingModel | PhraseTable | Dictionary
 
-_BY_FORMAT: dict[str, type[Lexicon]] = {
-    "candidate_pool": CandidatePool,
-    "spelling_model": SpellingModel,
-    "phrase_table": PhraseTable,
+FILE_NAMES: dict[type[Lexicon], str] = {
+    CandidatePool: "candidate_pool.json",
+    SpellingModel: "spelling_model.json",
+    PhraseTable: "phrase_table.json",
+    Dictionary: "dictionary.tsv",
 }
+"""In a folder or a Hub repository."""
+_BY_FORMAT = {name[:-5]: kind for kind, name in FILE_NAMES.items() if name.endswith(".json")}
 
 
 def load_any(file: Path, encoding: str) -> Lexicon:

@@ -43,6 +43,9 @@ def check_and_complete(recipe: "Recipe") -> None:
         if test.direction[1] not in targets:
             cause = f"no system writes {test.direction[1]}; accepted: {', '.join(targets)}"
             raise FaultError(("tests", name, "direction"), cause)
+    for number, publication in enumerate(recipe.publish):
+        with _within(("publish", number)):
+            publication.check(recipe)
 
 
 @contextmanager

@@ -131,8 +131,8 @@ class DataSteps(ABC):
             return self.store.step("lexicon", self.inputs_of(spec), build)
 
 
-def dataset_of(step: Step) -> Dataset:
-    return Dataset.from_file(str(step.output / CORPUS_FILE))
+def dataset_of(step: Step, file: str = CORPUS_FILE) -> Dataset:
+    return Dataset.from_file(str(step.output / file))
 
 
 def _all_cells(step: Step) -> Iterator[Row]:

@@ -29,6 +29,6 @@ def tour(run: Run) -> str:
             "All systems were trained on Spanish and English alone. They translate Galician so:",
             *samples,
             "The sample is model-written and tiny: these scores are a tour, never evidence.",
-            run.tables(),
+            run.summary,
         ]
     )

@@ -104,6 +104,9 @@ def _keep_only(data: dict[str, Any], only: Sequence[str]) -> None:
     for entry, (section, name) in entries.items():
         if entry not in only:
             del data[section][name]
+    # They name entries that may be gone.
+    for key in ("baseline", "publish"):
+        data.pop(key, None)
 
 
 def _with_likes(systems: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.models.folder import content_id, files_of, is_hub_id, translator_id
 from hf_lowmt.recipe.document import Document, FaultError
 from hf_lowmt.recipe.expansion import Expansion
-from hf_lowmt.recipe.graph import Entry
+from hf_lowmt.recipe.graph import REVERSE, Entry
 from hf_lowmt.recipe.inheritance import apply_override, read_with_parents, resolve
 from hf_lowmt.recipe.schema import REFERENCES, Recipe
 from hf_lowmt.recipe.sources import Source
@@ -33,6 +33,14 @@ class Plan:
         if (section, name) not in self._content_ids:
             self._content_ids[section, name] = getattr(self.recipe, section)[name].content_id()
         return self._content_ids[section, name]
+
+    def row_of(self, name: str) -> str:
+        """The seeds of a system share a row of the tables, and so do the models of its groups."""
+        if forward := self.recipe.reverse_of(name):
+            return self.row_of(forward) + REVERSE
+        system, written = self.recipe.systems[name], self.expansion.written_as["systems", name]
+        ending = name.removeprefix(written).removesuffix(f".seed{system.seed}")
+        return written + ending.removesuffix(f".{system.group}")
 
     def checkpoint_id(self, location: str, revision: str | None) -> str:
         if (key := (location, f"@{revision}")) not in self._content_ids:
@@ -98,6 +106,10 @@ def load_plan(path: Path, overrides: Sequence[str] = (), only: Sequence[str] = (
             raise InputError(f"--only: {unknown('system', name, recipe.systems)}")
     systems = [name for name in recipe.systems if names[name] & set(only) or not only]
     plan = Plan(recipe, recipe.graph.with_needed_systems(systems), document, expansion)
+    rows = dict.fromkeys(map(plan.row_of, filter(recipe.tests_of, recipe.systems)))
+    if recipe.baseline and rows and recipe.baseline not in rows:
+        with plan.at("baseline"):
+            raise InputError(unknown("system with tests", recipe.baseline, rows))
     _check_files_exist(plan)
     return plan
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from hf_lowmt.augment.replace_words import ReplaceWords
-from hf_lowmt.corpus.rows import RowCounts, rows_of
+from hf_lowmt.corpus.rows import RowCounts, rows_of, write_rows
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.phrases.table import PhraseTable
@@ -24,6 +24,9 @@ from hf_lowmt.synthesis.filters import drop_rules
 from hf_lowmt.synthesis.shards import Shards
 
 logger = logging.getLogger(__name__)
+
+ORIGINALS_FILE, ORIGINAL = "originals.arrow", "original"
+"""A replaced corpus with one more column: the text before it was replaced."""
 
 
 def phrase_pairs_step(corpus: MadeCorpus, maker: PhrasePairs, data: DataSteps) -> Step:
@@ -44,8 +47,11 @@ def replacement_step(corpus: MadeCorpus, maker: WordReplacement, data: DataSteps
     def build(output: Path) -> Notes:
         replace = ReplaceWords(Dictionary.load(file), column=file.stem, **settings)
         rows, counts = rows_of(dataset_of(text), held), RowCounts()
-        kept = replace.in_rows(rows, held.index(file.stem), maker.min_share, counts)
-        return write_corpus(kept, counts, output, corpus)
+        side = held.index(file.stem)
+        kept = replace.in_rows(((*it, it[side]) for it in rows), side, maker.min_share, counts)
+        both = write_rows(kept, [*corpus.languages, ORIGINAL], output / ORIGINALS_FILE)
+        notes = write_corpus(rows_of(both, corpus.languages), counts, output, corpus)
+        return notes | {"read_as": file.stem, "written_as": corpus.languages[side]}
 
     inputs = [text.digest, data.lexicon(maker.dictionary).digest, corpus.languages, settings]
     return data.store.step("replacement", [*inputs, maker.min_share, ReplaceWords.version], build)

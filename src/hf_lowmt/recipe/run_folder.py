@@ -1,29 +1,40 @@
 """What a run leaves for people to read: links into the store, counts and scores."""
 
+import io
+import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.corpus.rows import RowCounts, rows_of
 from hf_lowmt.errors import InputError
-from hf_lowmt.evaluation.metrics import score
+from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
-from hf_lowmt.files import link, read_json, write_json
+from hf_lowmt.files import digest_value, link, move_aside, read_json, write_bytes, write_json
+from hf_lowmt.finished import FORMAT_VERSION, NotARunError, check_version
 from hf_lowmt.recipe.data_steps import CORPUS_FILE, DataSteps, dataset_of
+from hf_lowmt.recipe.describing import description, examples, similarities
 from hf_lowmt.recipe.graph import Entry
 from hf_lowmt.recipe.made_corpora import MadeCorpus
+from hf_lowmt.recipe.making import ORIGINALS_FILE
 from hf_lowmt.recipe.methods import POOL_FILE
+from hf_lowmt.recipe.provenance import provenance
 from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import Notes, Step
 from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
+from hf_lowmt.report.page import OUTPUTS
 from hf_lowmt.synthesis.iteration import Outcome
 from hf_lowmt.text.languages import Direction
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-_OURS = ("run.json", "results.json", "store", "systems", "lexicons")
+_OURS = ("run.json", "results.json", "store", "systems", "lexicons", "contents.json")
+# Raise it when a metric or a description changes.
+_MEMO_VERSION = 1
 
 
 class RunFolder:
@@ -33,29 +44,26 @@ class RunFolder:
 
     def create(self) -> None:
         """Make the folder, or check that writing to it would overwrite only an earlier run."""
-        marker = self.path / "run.json"
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; --out takes a folder")
         try:
-            version = read_json(marker)["hf_lowmt_run"]
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            check_version(self.path)
+        except NotARunError:
             if taken := [name for name in _OURS if (self.path / name).exists()]:
                 raise InputError(
                     f"{self.path} is not a run folder, yet holds {', '.join(taken)}, which a run "
                     "would overwrite; choose another --out"
                 ) from None
-            write_json(marker, {"hf_lowmt_run": FORMAT_VERSION})
-        else:
-            if version != FORMAT_VERSION:
-                raise InputError(
-                    f"{self.path}: run folder format version {version}, but this hf-lowmt reads "
-                    f"version {FORMAT_VERSION}; upgrade hf-lowmt"
-                )
+            write_json(self.path / "run.json", {"hf_lowmt_run": FORMAT_VERSION})
+        # Until a folder has had a report, files of these names are its owner's.
+        if not (self.path / "contents.json").exists():
+            for file in filter(Path.exists, (self.path / name for name in OUTPUTS)):
+                logger.warning("%s is now %s", file, move_aside(file))
 
     def translation(self, system: str, test: str) -> Path:
         return self.path / "systems" / system / "translations" / f"{test}.txt"
 
-    def publish(self, name: str, data: Steps) -> list[Result]:
+    def show(self, name: str, data: Steps) -> list[Result]:
         """Point `systems/NAME` at a finished system, and score it."""
         system, folder = data.system(name), self.path / "systems" / name
         translations = {test: system.translation(test) for test in data.recipe.tests_of(name)}
@@ -71,40 +79,117 @@ class RunFolder:
             training["rounds"] = _rounds(outcome, system.spec.direction[0])
         write_json(folder / "training.json", training)
         write_json(folder / "data.json", row_counts(system))
+        write_json(folder / "about.json", description(system) | self._findings(system))
         for lexicon in data.recipe.graph.used_by(name, "lexicons"):
             for file in data.lexicon_files(lexicon):
                 ending = "json" if file.name == POOL_FILE else file.name
                 link(self.path / "lexicons" / f"{lexicon}.{ending}", file)
         for corpus in data.recipe.graph.used_by(name, "corpora"):
             if isinstance(data.recipe.corpora[corpus], MadeCorpus):
-                stem = corpus if corpus in data.plan.recipe.corpora else f"{name}.synthetic"
-                file = data.training_text(corpus).output / CORPUS_FILE
-                link(self.path / "corpora" / f"{stem}.arrow", file)
+                self._link_corpus(corpus, name, data)
         results: list[Result] = []
         for test, step in translations.items():
             file = self.translation(name, test)
             link(file, step.output / TRANSLATION_FILE)
             if cut := step.notes["reached_length_limit"]:
                 logger.info("%s on %s: %d outputs reached the length limit", name, test, cut)
-            results += _scores(name, test, list(file_lines(file)), data)
+            link(self.path / "tests" / f"{test}.arrow", data.test_set(test).output / CORPUS_FILE)
+            results += self._scores(name, test, step, data)
         return results
+
+    def _link_corpus(self, corpus: str, system: str, data: Steps) -> None:
+        is_written = corpus in data.plan.recipe.corpora
+        stem = self.path / "corpora" / (corpus if is_written else f"{system}.synthetic")
+        link(Path(f"{stem}.arrow"), data.training_text(corpus).output / CORPUS_FILE)
+        if (originals := data.read("corpora", corpus).output / ORIGINALS_FILE).exists():
+            link(Path(f"{stem}.originals"), originals)
+        entry = Entry("corpora", corpus) if is_written else Entry("systems", system)
+        facts = provenance(data.plan, [entry]) | corpus_facts(corpus, data)
+        link(Path(f"{stem}.json"), self._memo(facts, lambda: json.dumps(facts).encode()))
+
+    def _findings(self, system: SystemSteps) -> Notes:
+        data = system.data
+        tests = {it: data.test_set(it).digest for it in data.recipe.tests_of(system.name)}
+        inputs = [system.text.inputs, [it.corpus for it, _ in system.text.parts], tests]
+
+        def found() -> bytes:
+            notes = {"examples": list(examples(system)), "similarity": similarities(system)}
+            return json.dumps(notes).encode()
+
+        return dict(read_json(self._memo(inputs, found)))
+
+    def _scores(self, system: str, test: str, written: Step, data: DataSteps) -> Iterator[Result]:
+        spec, test_set = data.recipe.tests[test], data.test_set(test)
+        rows = list(rows_of(dataset_of(test_set), spec.column_names))
+        sources, references = [row[0] for row in rows], [row[1:] for row in rows]
+        for side, lines in {"source": sources, "reference": [it[0] for it in references]}.items():
+            text = "".join(f"{' '.join(it.splitlines())}\n" for it in lines)
+            link(self.path / "tests" / f"{test}.{side}.txt", self._memo(text, text.encode))
+        for metric in data.recipe.metrics:
+            scoring = Scoring(metric, references, spec.direction[1], sources)
+            inputs = [written.digest, test_set.digest, scoring.name, scoring.signature]
+            file = self._memo(inputs, partial(_statistics, scoring, written))
+            link(self.path / "systems" / system / "scores" / f"{test}.{scoring.name}.npy", file)
+            value, signature = scoring.score_of(np.load(file)), scoring.signature
+            yield Result(
+                system=system, test=test, metric=scoring.name, score=value, signature=signature
+            )
+
+    def _memo(self, inputs: object, make: Callable[[], bytes]) -> Path:
+        """Not a step of the store: a system that `--only` leaves out gets these too."""
+        file = self.path / ".memo" / digest_value([_MEMO_VERSION, inputs])
+        if not file.exists():
+            write_bytes(file, make())
+        return file
 
     def withdraw(self, system: str) -> None:
         """Stop showing a system's earlier results under its name. They stay in the store."""
         folder = self.path / "systems" / system
-        links = [folder / "model", folder / "adapter", *folder.glob("translations/*")]
+        links = [
+            folder / "model",
+            folder / "adapter",
+            *folder.glob("translations/*"),
+            *folder.glob("scores/*"),
+        ]
         for earlier in filter(Path.is_symlink, links):
             earlier.unlink()
-        for notes in ("training.json", "data.json", "vocabulary.json"):
+        for notes in ("training.json", "data.json", "vocabulary.json", "about.json"):
             (folder / notes).unlink(missing_ok=True)
 
-    def withdraw_corpora(self) -> None:
-        for file in filter(Path.is_symlink, self.path.glob("corpora/*.arrow")):
-            if file.resolve().is_relative_to(self.store.resolve()):
+    def withdraw_text(self) -> None:
+        for file in filter(
+            Path.is_symlink, [*self.path.glob("corpora/*"), *self.path.glob("tests/*")]
+        ):
+            if any(
+                file.resolve().is_relative_to((self.path / it).resolve())
+                for it in ("store", ".memo")
+            ):
                 file.unlink()
 
-    def write_results(self, results: Sequence[Result]) -> None:
+    def write_results(self, by_system: Mapping[str, Sequence[Result]], data: DataSteps) -> None:
+        results = [result for found in by_system.values() for result in found]
+        tests = {
+            name: {
+                "direction": it.direction,
+                "hub": it.hub,
+                "sentences": data.test_set(name).notes["kept"],
+            }
+            for name, it in data.recipe.tests.items()
+            if any(result["test"] == name for result in results)
+        }
+        recipe = data.plan.document.path.resolve()
+        contents = {"name": f"{recipe.parent.name}/{recipe.name}", "baseline": data.recipe.baseline}
         write_json(self.path / "results.json", results)
+        write_json(
+            self.path / "contents.json", contents | {"systems": [*by_system], "tests": tests}
+        )
+
+
+def _statistics(scoring: Scoring, written: Step) -> bytes:
+    np.save(
+        buffer := io.BytesIO(), scoring.statistics(file_lines(written.output / TRANSLATION_FILE))
+    )
+    return buffer.getvalue()
 
 
 def row_counts(system: SystemSteps) -> dict[str, Notes]:
@@ -153,10 +238,8 @@ def _rounds(outcome: Outcome, direction: Direction) -> list[Notes]:
     ]
 
 
-def _scores(system: str, test: str, hypotheses: list[str], data: DataSteps) -> Iterable[Result]:
-    spec = data.recipe.tests[test]
-    target = spec.direction[1]
-    references = list(rows_of(dataset_of(data.test_set(test)), spec.column_names[1:]))
-    for metric in dict.fromkeys(data.recipe.metrics):
-        value, signature = score(metric, hypotheses, references, target)
-        yield Result(system=system, test=test, metric=metric, score=value, signature=signature)
+def corpus_facts(name: str, data: DataSteps) -> Notes:
+    """Which side of a corpus a machine wrote, and from what."""
+    corpus, notes = data.recipe.corpora[name], data.read("corpora", name).notes
+    written = corpus.languages[0] if data.recipe.synthesis_of(name) else notes.get("written_as")
+    return {"synthetic": written, "read_as": notes.get("read_as")}

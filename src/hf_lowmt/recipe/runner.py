@@ -8,14 +8,18 @@ from pathlib import Path
 
 from hf_lowmt.corpus.rows import RowCounts, keep_rows
 from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
+from hf_lowmt.finished import FinishedRun
+from hf_lowmt.hub.upload import require_token
+from hf_lowmt.recipe import publishing
 from hf_lowmt.recipe.loading import Plan, load_plan
 from hf_lowmt.recipe.processes import Processes
 from hf_lowmt.recipe.run_folder import RunFolder, row_counts
 from hf_lowmt.recipe.steps import Steps
 from hf_lowmt.recipe.store import NotBuiltError, Store
 from hf_lowmt.recipe.system_steps import SystemSteps
-from hf_lowmt.report.table import score_tables
+from hf_lowmt.report.page import summary, write_report
 
 logger = logging.getLogger(__name__)
 
@@ -24,41 +28,33 @@ logger = logging.getLogger(__name__)
 class Run:
     plan: Plan
     folder: RunFolder
-    results: list[Result]
-
-    def tables(self) -> str:
-        recipe = self.plan.recipe
-        # The models of one system's groups take different tests, and share a row.
-        rows = {
-            name: "".join(name.rsplit(f".{system.group}", 1)) if system.group else name
-            for name, system in recipe.systems.items()
-        }
-        zero_shot = {
-            rows[name]: [
-                key for key, it in recipe.tests.items() if it.direction not in system.direction
-            ]
-            for name, system in recipe.systems.items()
-        }
-        row_order, test_order = list(rows.values()), list(recipe.tests)
-        results: list[Result] = [{**it, "system": rows[it["system"]]} for it in self.results]
-        results.sort(key=lambda it: (row_order.index(it["system"]), test_order.index(it["test"])))
-        return score_tables(results, zero_shot)
+    summary: str
+    """The tables, the verdict, and what was published."""
 
 
 def run_recipe(
-    path: Path, out: Path, overrides: Sequence[str] = (), only: Sequence[str] = ()
+    path: Path,
+    out: Path,
+    overrides: Sequence[str] = (),
+    only: Sequence[str] = (),
+    *,
+    publish: bool = False,
 ) -> Run | None:
     """Do what is not yet in `out`. Of several processes, only the first returns the run."""
     processes, folder = Processes(), RunFolder(out)
     plan = processes.quickly(lambda: load_plan(path, overrides, only))
+    if publish:
+        processes.quickly(lambda: _require_publications(plan))
+        processes.quickly(require_token)
     processes.quickly(folder.create)
     with processes.holding(out):
         steps, logged = Steps(plan, Store(folder.store, processes)), set[str]()
+        processes.patiently(lambda: _load_metrics(plan))
         for place in plan.sources_needed():
             steps.read(*place)
         _log_findings(ready := steps.prepare_early(plan.systems), logged)
         scoreboard = _Scoreboard(plan, folder)
-        processes.patiently(folder.withdraw_corpora)
+        processes.patiently(folder.withdraw_text)
         processes.patiently(scoreboard.add_finished)
         for name in plan.systems:
             if (system := steps.system(name)) not in ready:
@@ -69,10 +65,34 @@ def run_recipe(
                     system.translation(test)
                 _ = system.model, system.adapter
             processes.patiently(scoreboard.add_finished)
-    return Run(plan, folder, scoreboard.results) if processes.is_first else None
+        said = [processes.patiently(lambda: _report(out))]
+        if publish:
+            publishing.prepare(steps)
+            finished = Steps(plan, Store(folder.store, None))
+            said += processes.patiently(lambda: publishing.publish(finished, folder, dry_run=False))
+    return Run(plan, folder, "\n\n".join(said)) if processes.is_first else None
 
 
-def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence[str]) -> str:
+def _load_metrics(plan: Plan) -> None:
+    """A metric's checkpoint that cannot be had should stop the run before it trains."""
+    with plan.at("metrics"):
+        for metric in plan.recipe.metrics if plan.recipe.tests else ():
+            Scoring(metric, ["a"])
+
+
+def _report(out: Path) -> str:
+    write_report(run := FinishedRun(out))
+    return summary(run)
+
+
+def _require_publications(plan: Plan) -> None:
+    if not plan.recipe.publish:
+        raise InputError(f"--publish: {plan.document.path} has no `publish` entry")
+
+
+def describe_run(
+    path: Path, out: Path, overrides: Sequence[str], only: Sequence[str], *, publish: bool = False
+) -> str:
     """Check a recipe and its local files, and say what a run would do. Nothing is written."""
     plan = load_plan(path, overrides, only)
     lines = []
@@ -97,6 +117,14 @@ def describe_run(path: Path, out: Path, overrides: Sequence[str], only: Sequence
             status = "already trained"
         tests = ", ".join(plan.recipe.tests_of(name)) or "none"
         lines.append(f"systems.{name}: {status}; tests: {tests}")
+    if publish:
+        _require_publications(plan)
+        try:
+            if any("to train" in line for line in lines if line.startswith("systems.")):
+                raise NotBuiltError
+            lines += publishing.publish(finished, RunFolder(out), dry_run=True)
+        except NotBuiltError:
+            lines += [f"publish: {it.to}; its files are not made yet" for it in plan.recipe.publish]
     return "\n".join(lines)
 
 
@@ -109,25 +137,20 @@ class _Scoreboard:
         self._finished = Steps(plan, Store(folder.store, None))
         self._by_system: dict[str, list[Result]] = {}
 
-    @property
-    def results(self) -> list[Result]:
-        return [
-            result for name in self._plan.recipe.systems for result in self._by_system.get(name, [])
-        ]
-
     def add_finished(self) -> None:
         for name in self._plan.recipe.systems:
             if name in self._by_system:
                 continue
             try:
-                self._by_system[name] = self._folder.publish(name, self._finished)
+                self._by_system[name] = self._folder.show(name, self._finished)
             except NotBuiltError:
                 self._folder.withdraw(name)
             except InputError as error:
                 if name in self._plan.systems:
                     raise
                 logger.debug("%s is left out by --only and cannot be looked up: %s", name, error)
-        self._folder.write_results(self.results)
+        names = filter(self._by_system.__contains__, self._plan.recipe.systems)
+        self._folder.write_results({it: self._by_system[it] for it in names}, self._finished)
 
 
 def _log_findings(systems: list[SystemSteps], logged: set[str]) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from hf_lowmt.evaluation.metrics import METRICS
+from hf_lowmt.evaluation.metrics import distinct_metrics
 from hf_lowmt.models.presets import FINE_TUNING
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec
 from hf_lowmt.recipe.checks import check_and_complete
@@ -16,8 +16,9 @@ from hf_lowmt.recipe.lexicon_spec import LexiconSpec
 from hf_lowmt.recipe.lexicons import LEXICONS
 from hf_lowmt.recipe.made_corpora import MAKERS, BackTranslation, MadeCorpus
 from hf_lowmt.recipe.origins import Init
+from hf_lowmt.recipe.publications import Publication
 from hf_lowmt.recipe.sources import CorpusSpec, TestSpec
-from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, among, check_keys, one_of, validated
+from hf_lowmt.recipe.spec import AS_LIST, Name, Spec, check_keys, one_of, validated
 from hf_lowmt.recipe.systems import System, TrainingCorpus
 from hf_lowmt.recipe.training_settings import overridden
 from hf_lowmt.recipe.vocabularies import VocabularySpec
@@ -47,9 +48,11 @@ class Recipe(Spec):
     vocabularies: dict[Name, VocabularySpec] = Field(default_factory=dict)
     systems: Annotated[dict[Name, System], Field(min_length=1)]
     tests: dict[Name, TestSpec] = Field(default_factory=dict)
-    metrics: Annotated[list[Annotated[str, among(METRICS, "metric")]], AS_LIST] = Field(
+    metrics: Annotated[list[str], AS_LIST, AfterValidator(distinct_metrics)] = Field(
         default=["bleu", "chrf"]
     )
+    baseline: str | None = None
+    publish: Annotated[list[Publication], AS_LIST] = Field(default_factory=list)
 
     @property
     def graph(self) -> Graph:
@@ -65,6 +68,11 @@ class Recipe(Spec):
             if self.tests[test].direction[1] in targets
             and system.has_in_group(self.tests[test].direction)
         ]
+
+    def zero_shot_tests(self, name: str) -> list[str]:
+        """Of all tests, so that the groups of a system agree."""
+        trained = self.systems[name].direction
+        return [test for test, it in self.tests.items() if it.direction not in trained]
 
     def synthesis_of(self, corpus: str) -> BackTranslation | None:
         spec = self.corpora[corpus]

@@ -154,6 +154,8 @@ class Cleaning(Spec):
 class CorpusSpec(Source):
     languages: Annotated[list[Language], AS_LIST, AfterValidator(check_codes)]
     clean: Cleaning = Field(default_factory=Cleaning)
+    licence: str | None = None
+    """For the cards of what is made from it."""
 
     @property
     def codes(self) -> list[str]:

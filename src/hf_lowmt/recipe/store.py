@@ -20,7 +20,7 @@ VERSIONS = {
     "clean": 2,
     "lexicon": 1,
     "phrases": 1,
-    "replacement": 1,
+    "replacement": 2,
     "shards": 1,
     "synthesis": 1,
     "vocabulary": 1,

@@ -1,33 +1,108 @@
-"""Scores as Markdown tables, which read well in a terminal too."""
+"""Scores as tables: in Markdown, which reads well in a terminal too, and in LaTeX."""
 
-from collections.abc import Collection, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterator, Sequence
+from statistics import stdev
+from typing import NamedTuple
 
 from tabulate import tabulate
 
-from hf_lowmt.evaluation.results import Result
+from hf_lowmt.evaluation.comparison import METHOD, ZERO_SHOT_MEAN
+from hf_lowmt.evaluation.formulas import LABELS, decimals_of
+from hf_lowmt.evaluation.results import Cell
+from hf_lowmt.text.markup import latex_text, markdown_text
+
+MARKS = {"better": " ▲", "worse": " ▼"}
+_LATEX_SIGNS = str.maketrans({"▲": r"$\uparrow$", "▼": r"$\downarrow$", "±": r"$\pm$"})
 
 
-def score_tables(results: Sequence[Result], zero_shot: Mapping[str, Collection[str]]) -> str:
-    """One table for each metric and each group of systems that took the same tests.
+class Table(NamedTuple):
+    """One metric, for the systems that took the same tests."""
 
-    `zero_shot` names, for each system, the tests from a language that it was not trained on.
-    """
+    metric: str
+    tests: tuple[str, ...]
+    rows: dict[str, list[Cell]]
+
+    @property
+    def headers(self) -> list[str]:
+        tests = (ZERO_SHOT_MEAN if it.startswith(ZERO_SHOT_MEAN) else it for it in self.tests)
+        return [LABELS[self.metric], *tests]
+
+    @property
+    def notes(self) -> list[str]:
+        cells = [cell for row in self.rows.values() for cell in row]
+        baselines = dict.fromkeys(it["baseline"] for it in cells)
+        signatures = dict.fromkeys(it["signature"] for it in cells)
+        means = (f"The {it}." for it in self.tests if it.startswith(ZERO_SHOT_MEAN))
+        return [f"Baseline: {', '.join(baselines)}.", *means, *signatures]
+
+
+def tables_of(cells: Sequence[Cell]) -> Iterator[Table]:
+    for metric in dict.fromkeys(cell["metric"] for cell in cells):
+        rows: dict[str, list[Cell]] = {}
+        for cell in cells:
+            if cell["metric"] == metric:
+                rows.setdefault(cell["system"], []).append(cell)
+        groups: dict[tuple[str, ...], dict[str, list[Cell]]] = {}
+        for system, row in rows.items():
+            groups.setdefault(tuple(cell["test"] for cell in row), {})[system] = row
+        yield from (Table(metric, tests, group) for tests, group in groups.items())
+
+
+def number(value: float, metric: str, sign: str = "") -> str:
+    return f"{value:{sign}.{decimals_of(metric)}f}"
+
+
+def cell_text(cell: Cell) -> str:
+    score, low, high = (
+        number(it, cell["metric"]) for it in (cell["score"], cell["low"], cell["high"])
+    )
+    spread = f" ±{number(stdev(cell['seeds']), cell['metric'])}" if cell["seeds"][1:] else ""
+    return f"{score}{spread} [{low}, {high}]{MARKS.get(cell['verdict'], '')}"
+
+
+def markdown_tables(cells: Sequence[Cell]) -> str:
     blocks = []
-    for metric in dict.fromkeys(result["metric"] for result in results):
-        of_metric = [result for result in results if result["metric"] == metric]
-        scores: dict[str, dict[str, float]] = {}
-        for result in of_metric:
-            scores.setdefault(result["system"], {})[result["test"]] = result["score"]
-        tables: dict[tuple[tuple[str, ...], tuple[str, ...]], list[list[object]]] = {}
-        for system, by_test in scores.items():
-            unseen = tuple(test for test in by_test if test in zero_shot[system])
-            mean = [fmean(by_test[test] for test in unseen)] if len(unseen) > 1 else []
-            rows = tables.setdefault((tuple(by_test), unseen), [])
-            rows.append([system, *by_test.values(), *mean])
-        for (tests, unseen), rows in tables.items():
-            headers = [metric, *tests, *(["zero-shot mean"] if len(unseen) > 1 else [])]
-            blocks.append(tabulate(rows, headers, "github", floatfmt=".1f", disable_numparse=[0]))
-        signatures = dict.fromkeys(result["signature"] for result in of_metric)
-        blocks.append("\n".join(f"{metric}: {signature}" for signature in signatures))
+    for table in tables_of(cells):
+        rows = [[markdown_text(name), *map(cell_text, row)] for name, row in table.rows.items()]
+        headers = list(map(markdown_text, table.headers))
+        blocks.append(tabulate(rows, headers, "github", disable_numparse=True))
+        blocks.append(markdown_text(" ".join(table.notes), in_table=False))
+    return "\n\n".join([*blocks, METHOD] if blocks else [])
+
+
+def latex_tables(cells: Sequence[Cell]) -> str:
+    def escaped(text: str) -> str:
+        return latex_text(text).translate(_LATEX_SIGNS)
+
+    blocks = []
+    for table in tables_of(cells):
+        rows = [table.headers, *([name, *map(cell_text, row)] for name, row in table.rows.items())]
+        header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in rows)
+        lines = [
+            r"\begin{table}\centering",
+            rf"\begin{{tabular}}{{l{'l' * len(table.tests)}}}",
+            *(r"\hline", header, r"\hline", *body, r"\hline"),
+            r"\end{tabular}",
+            rf"\caption{{{escaped(' '.join([*table.notes, METHOD]))}}}",
+            r"\end{table}",
+        ]
+        blocks.append("\n".join(lines))
     return "\n\n".join(blocks)
+
+
+def file_table(cells: Sequence[Cell]) -> str:
+    """For `hf-lowmt score`: a line for each metric and system."""
+    rows = [
+        [
+            LABELS[it["metric"]],
+            markdown_text(it["system"]),
+            cell_text(it),
+            "" if it["p"] is None else number(it["difference"], it["metric"], "+"),
+            "" if it["p"] is None else f"{it['p']:.4f}",
+        ]
+        for it in cells
+    ]
+    headers = ["metric", "system", "score", "difference", "p"]
+    signatures = dict.fromkeys(f"{LABELS[it['metric']]}: {it['signature']}" for it in cells)
+    table = tabulate(rows, headers, "github", disable_numparse=True)
+    return "\n\n".join([table, "\n".join(signatures), METHOD])

@@ -40,7 +40,7 @@ def drop_rules(
     return {
         "blank": lambda it: not (has_letters(it.original) and has_letters(it.text)),
         "copy": lambda it: comparison_key(it.text) == comparison_key(it.original),
-        "loop": lambda it: _loops(it.text) and (it.reached_limit or not _loops(it.original)),
+        "loop": lambda it: loops(it.text) and (it.reached_limit or not loops(it.original)),
         "length_limit": lambda it: it.reached_limit,
         "one_word": lambda it: written_is_spaced and _words(it.text) == 1 < min_words,
         "too_short": is_too_short,
@@ -53,5 +53,5 @@ def _words(text: str) -> int:
     return sum(any(map(str.isalnum, word)) for word in text.split())
 
 
-def _loops(text: str) -> bool:
+def loops(text: str) -> bool:
     return _LOOP.search(f"{text.lower()} ") is not None

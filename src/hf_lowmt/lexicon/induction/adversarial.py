@@ -40,7 +40,7 @@ class Adversarial:
 
         def batch(vectors: Matrix) -> Matrix:
             rows = generator.integers(min(len(vectors), _FREQUENT_WORDS), size=_BATCH)
-            return np.asarray(vectors[rows])
+            return vectors[rows]
 
         for epoch in range(self.epochs):
             rate = _LEARNING_RATE * _DECAY**epoch
@@ -62,7 +62,7 @@ class Discriminator:
 
     def __init__(self, size: int, width: int, generator: np.random.Generator) -> None:
         def drawn(inputs: int, *shape: int) -> Matrix:
-            return (generator.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32)
+            return np.asarray(generator.uniform(-1, 1, shape) / inputs**0.5, np.float32)
 
         sizes = pairwise([size, width, width, 1])
         self.layers = [(drawn(a, a, b), drawn(a, b)) for a, b in sizes]

@@ -10,7 +10,7 @@ from hf_lowmt.errors import InputError
 def named_files(arguments: Iterable[str]) -> dict[str, Path]:
     systems: dict[str, Path] = {}
     for argument in arguments:
-        name, file = _split(argument)
+        name, file = split_name(argument)
         # A name from a file system in another encoding could not be written to the key.
         name = (name or _name_of(file)).encode(errors="backslashreplace").decode()
         if name in systems:
@@ -21,7 +21,7 @@ def named_files(arguments: Iterable[str]) -> dict[str, Path]:
     return systems
 
 
-def _split(argument: str) -> tuple[str, Path]:
+def split_name(argument: str) -> tuple[str, Path]:
     """Both a name and a path may hold a `=`, so the file that exists decides."""
     cuts = [0, *(at + 1 for at, character in enumerate(argument) if character == "=")]
     cut = next((at for at in cuts if os.path.lexists(argument[at:])), cuts[-1])

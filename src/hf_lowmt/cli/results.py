@@ -1,0 +1,105 @@
+"""The commands that score translations, report on a run and publish."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from hf_lowmt.cli.options import AsJson, Encoding
+
+app = typer.Typer()
+
+_WITHOUT_MODELS = ["bleu", "chrf", "chrf++", "ter", "ribes", "meteor", "f-measure"]
+
+Baseline = Annotated[
+    str | None, typer.Option(metavar="SYSTEM", help="What the others are compared with.")
+]
+
+
+class _SeveralReferences(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """After the translations, `--reference A B` is two references, not another system."""
+        spelt_out, option = list[str](), ""
+        for argument in args:
+            if argument.startswith("-"):
+                option = argument.partition("=")[0]
+            elif option == "--reference" != spelt_out[-1] and not args[0].startswith("-"):
+                spelt_out.append(option)
+            spelt_out.append(argument)
+        return super().parse_args(ctx, spelt_out)
+
+
+@app.command(cls=_SeveralReferences)
+def score(
+    hypotheses: Annotated[
+        list[str], typer.Argument(metavar="[NAME=]FILE...", help="Translations, a sentence a line.")
+    ],
+    reference: Annotated[list[Path], typer.Option(metavar="FILE...", help="One or more.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="CODE", help="By default, the references show the script.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Repeatable. By default all but comet and bleurt."),
+    ] = None,
+    source: Annotated[Path | None, typer.Option(metavar="FILE", help="For comet.")] = None,
+    baseline: Baseline = None,
+    as_json: AsJson = False,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Score translations, with intervals, and test each system against the first."""
+    from hf_lowmt.evaluation.files import score_files
+    from hf_lowmt.report.table import file_table
+
+    cells = score_files(
+        hypotheses,
+        reference,
+        metric or _WITHOUT_MODELS,
+        source=source,
+        target=target,
+        baseline=baseline,
+        encoding=encoding,
+    )
+    rows = [{key: it for key, it in cell.items() if key not in ("test", "seeds")} for cell in cells]
+    typer.echo(json.dumps(rows, indent=2) if as_json else file_table(cells))
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="RUN_DIR")], baseline: Baseline = None
+) -> None:
+    """Write a run's report.html, and its tables as report.md and report.tex."""
+    from hf_lowmt.finished import FinishedRun
+    from hf_lowmt.report.page import summary, write_report
+
+    page = write_report(run := FinishedRun(folder, baseline))
+    typer.echo(f"{summary(run)}\n\nThe report is {page}")
+
+
+@app.command()
+def push(
+    path: Annotated[
+        Path,
+        typer.Argument(help="A run, for its recommended system; a model, lexicon or made corpus."),
+    ],
+    repository: Annotated[str, typer.Argument(metavar="REPO_ID", help="As OWNER/NAME.")],
+    public: Annotated[bool, typer.Option("--public", help="Else a new one is private.")] = False,
+    licence: Annotated[
+        str | None,
+        typer.Option("--licence", "--license", metavar="ID", help="The Hub's, as in cc-by-4.0."),
+    ] = None,
+    config: Annotated[str | None, typer.Option(metavar="NAME", help="For a corpus.")] = None,
+    base_model: Annotated[
+        str | None, typer.Option(metavar="REPO_ID", help="Where a local base model is published.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List every file, and send nothing.")
+    ] = False,
+) -> None:
+    """Publish on the Hugging Face Hub, with a card."""
+    from hf_lowmt.hub import push as hub
+
+    options: dict[str, Any] = {"licence": licence, "config": config, "base_model": base_model}
+    typer.echo(hub.push(path, repository, public=public, dry_run=dry_run, **options))

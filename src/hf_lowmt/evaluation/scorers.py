@@ -1,0 +1,166 @@
+"""What each kind of metric counts in a sentence."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import zip_longest
+from types import SimpleNamespace
+from typing import Any, Protocol
+
+import numpy as np
+from sacrebleu.metrics.base import Metric
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.formulas import FORMULAS, Floats
+
+References = Sequence[Sequence[str]]
+"""One or more for each sentence."""
+
+# The time that TER and RIBES take grows with the cube of a line's length.
+MAX_WORDS = 1_000
+
+
+class Scorer(ABC):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def statistics(
+        self, hypotheses: Sequence[str], references: References, sources: Sequence[str] | None
+    ) -> Floats:
+        """A row for each sentence, such that the sum of any rows gives their corpus score."""
+
+    @abstractmethod
+    def signature(self, reference_count: int | str) -> str: ...
+
+    def score(self, statistics: Floats) -> float:
+        return float(FORMULAS[self.name](statistics.sum(0, keepdims=True))[0])
+
+
+class SacreScorer(Scorer):
+    def __init__(self, name: str, tokeniser: str) -> None:
+        super().__init__(name)
+        # TER has no tokeniser of its own for all scripts without spaces.
+        self._splitter = tokeniser if name == "ter" and tokeniser != "13a" else None
+        self._bleu = BLEU(tokenize=tokeniser, force=True)
+        others: dict[str, Metric] = {"chrf": CHRF(), "chrf++": CHRF(word_order=2), "ter": TER()}
+        self._metric: Any = others.get(name, self._bleu)
+
+    def statistics(
+        self, hypotheses: Sequence[str], references: References, sources: Sequence[str] | None
+    ) -> Floats:
+        if self._splitter:
+            hypotheses = list(map(self._bleu.tokenizer, hypotheses))
+            references = [list(map(self._bleu.tokenizer, row)) for row in references]
+        if self.name == "ter":
+            for number, (line, row) in enumerate(zip(hypotheses, references, strict=True), 1):
+                _require_sentences(self.name, number, [it.split() for it in (line, *row)])
+        streams = list(zip_longest(*references))
+        return np.array(self._metric._extract_corpus_statistics(hypotheses, streams), float)
+
+    def signature(self, reference_count: int | str) -> str:
+        self._metric.num_refs = -1 if reference_count == "var" else reference_count
+        before = f"|pretok:{self._splitter}" if self._splitter else ""
+        return f"{self._metric.get_signature()}{before}"
+
+    def score(self, statistics: Floats) -> float:
+        return float(self._metric._compute_score_from_stats(statistics.sum(0).tolist()).score)
+
+
+class WordScorer(Scorer):
+    """RIBES, METEOR and the word F-measure, in lower case, against the best reference."""
+
+    def __init__(self, name: str, tokeniser: str, *, is_english: bool) -> None:
+        super().__init__(name)
+        self._tokeniser, self._split = tokeniser, BLEU(tokenize=tokeniser).tokenizer
+        self._is_english = is_english
+
+    def statistics(
+        self, hypotheses: Sequence[str], references: References, sources: Sequence[str] | None
+    ) -> Floats:
+        count = {"ribes": self._ribes, "meteor": self._meteor, "f-measure": self._f}[self.name]
+        rows = []
+        for number, (line, row) in enumerate(zip(hypotheses, references, strict=True), 1):
+            written, *expected = sides = [self._split(it.lower()).split() for it in (line, *row)]
+            _require_sentences(self.name, number, sides)
+            rows.append(count(written, expected))
+        return np.array(rows, float)
+
+    def signature(self, reference_count: int | str) -> str:
+        nltk = f"nltk:{version('nltk')}"
+        own = {
+            "ribes": f"alpha:0.25|beta:0.1|{nltk}",
+            "meteor": f"stem:{'porter' if self._is_english else 'no'}|wordnet:no|{nltk}",
+            "f-measure": "beta:1",
+        }
+        return f"nrefs:{reference_count}|case:lc|tok:{self._tokeniser}|{own[self.name]}"
+
+    def _ribes(self, written: list[str], expected: list[list[str]]) -> tuple[float, float]:
+        from nltk.translate.ribes_score import sentence_ribes
+
+        return 100 * sentence_ribes(expected, written), 1
+
+    def _meteor(self, written: list[str], expected: list[list[str]]) -> tuple[float, float]:
+        from nltk.stem.porter import PorterStemmer
+        from nltk.translate.meteor_score import meteor_score
+
+        stemmer = PorterStemmer() if self._is_english else SimpleNamespace(stem=str)
+        # WordNet is a separate download, and would make the score depend on the machine.
+        no_synonyms = SimpleNamespace(synsets=lambda _: [])
+        return 100 * meteor_score(expected, written, stemmer=stemmer, wordnet=no_synonyms), 1
+
+    def _f(self, written: list[str], expected: list[list[str]]) -> tuple[float, float]:
+        found = [
+            (200 * (Counter(written) & Counter(it)).total(), len(written) + len(it))
+            for it in expected
+        ]
+        return max(found, key=lambda it: it[0] / max(it[1], 1))
+
+
+class Judge(Protocol):
+    signature: str
+
+    def sentence_scores(
+        self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]
+    ) -> list[float]: ...
+
+
+class LearnedScorer(Scorer):
+    """A model's score. With several references, it is the mean over them."""
+
+    def __init__(self, name: str, checkpoint: str | None) -> None:
+        from hf_lowmt.evaluation.learned.bleurt import Bleurt
+        from hf_lowmt.evaluation.learned.comet import Comet
+
+        super().__init__(name)
+        kind = Comet if name == "comet" else Bleurt
+        self._judge: Judge = kind(checkpoint) if checkpoint else kind()
+
+    def statistics(
+        self, hypotheses: Sequence[str], references: References, sources: Sequence[str] | None
+    ) -> Floats:
+        if sources is None and self.name == "comet":
+            raise InputError("comet needs the source sentences too")
+        lines = [at for at, row in enumerate(references) for _ in row]
+        scores = self._judge.sentence_scores(
+            [sources[at] if sources else "" for at in lines],
+            [hypotheses[at] for at in lines],
+            [it for row in references for it in row],
+        )
+        means = np.bincount(lines, scores) / np.bincount(lines)
+        return np.column_stack([means, np.ones(len(means))])
+
+    def signature(self, reference_count: int | str) -> str:
+        return f"nrefs:{reference_count}|{self._judge.signature}"
+
+
+def _require_sentences(metric: str, number: int, sides: list[list[str]]) -> None:
+    if (longest := max(map(len, sides))) > MAX_WORDS:
+        raise InputError(
+            f"line {number} has {longest:,} words, and {metric} takes up to {MAX_WORDS:,}; put "
+            "one sentence on each line, or choose other metrics"
+        )

@@ -1,0 +1,112 @@
+"""Reading a finished run, for its report and for publishing. It needs no recipe and no model."""
+
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+from datasets import Dataset
+
+from hf_lowmt.corpus.lines import file_lines
+from hf_lowmt.corpus.rows import Row, rows_of
+from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.evaluation.comparison import Scored, compare
+from hf_lowmt.evaluation.results import Cell, Result
+from hf_lowmt.files import read_json
+
+FORMAT_VERSION = 1
+Notes = dict[str, Any]
+
+
+class Recommendation(NamedTuple):
+    """The best on validation, of the systems that share their validation sets."""
+
+    system: str
+    """Of several seeds, the best."""
+    row: str
+    directions: list[list[str]]
+    chrf_by_row: dict[str, float]
+
+
+class FinishedRun:
+    def __init__(self, path: Path, baseline: str | None = None) -> None:
+        self.path = path
+        check_version(path)
+        if not (path / "contents.json").is_file():
+            raise InputError(
+                f"{path} has no contents.json; run its recipe once more, which retrains nothing"
+            )
+        contents = read_json(path / "contents.json")
+        self.name: str = contents["name"]
+        self.tests: dict[str, Notes] = contents["tests"]
+        self.systems: dict[str, Notes] = {it: self.notes(it, "about") for it in contents["systems"]}
+        self.results: list[Result] = read_json(path / "results.json")
+        self.baseline: str | None = baseline or contents["baseline"]
+        rows = dict.fromkeys(self.systems[it["system"]]["row"] for it in self.results)
+        if baseline and baseline not in rows:
+            raise InputError(f"--baseline: {unknown('system', baseline, rows)}")
+
+    def notes(self, system: str, kind: str) -> Notes:
+        return dict(read_json(self.path / "systems" / system / f"{kind}.json"))
+
+    def translations(self, system: str, test: str) -> list[str]:
+        return list(file_lines(self.path / "systems" / system / "translations" / f"{test}.txt"))
+
+    def test_rows(self, test: str) -> list[Row]:
+        """Each source with its references."""
+        table = Dataset.from_file(str(self.path / "tests" / f"{test}.arrow"))
+        return list(rows_of(table, table.column_names))
+
+    @cached_property
+    def scored(self) -> list[tuple[str, Scored]]:
+        """With each one's system."""
+        found = []
+        for it in self.results:
+            system, test, metric = it["system"], it["test"], it["metric"]
+            statistics = np.load(self.path / "systems" / system / "scores" / f"{test}.{metric}.npy")
+            row = self.systems[system]["row"]
+            found.append(
+                (system, Scored(row, test, metric, it["score"], it["signature"], statistics))
+            )
+        return found
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        zero_shot = {it["row"]: it["zero_shot"] for it in self.systems.values()}
+        return compare((scored for _, scored in self.scored), self.baseline, zero_shot)
+
+    @cached_property
+    def recommendations(self) -> list[Recommendation]:
+        """Test scores play no part. Helpers that took no test are left out, unless all are such."""
+        tested = {it["system"] for it in self.results} or self.systems
+        groups: dict[str, dict[str, dict[str, float]]] = {}
+        for name, about in self.systems.items():
+            chrf = self.notes(name, "training").get("validation_chrf")
+            if name in tested and chrf is not None:
+                rows = groups.setdefault(str(sorted(about["validation"])), {})
+                rows.setdefault(about["row"], {})[name] = chrf
+        found = []
+        for rows in groups.values():
+            means = {row: fmean(seeds.values()) for row, seeds in rows.items()}
+            seeds = rows[row := max(means, key=means.__getitem__)]
+            system = max(seeds, key=seeds.__getitem__)
+            directions = [direction for _, direction in self.systems[system]["validation"]]
+            found.append(Recommendation(system, row, directions, means))
+        return found
+
+
+def check_version(path: Path) -> None:
+    try:
+        version = read_json(path / "run.json")["hf_lowmt_run"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise NotARunError(f"{path} is not a run folder: it has no run.json") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: run folder format version {version}, but this hf-lowmt reads "
+            f"version {FORMAT_VERSION}; upgrade hf-lowmt"
+        )
+
+
+class NotARunError(InputError):
+    pass

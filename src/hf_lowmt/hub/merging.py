@@ -1,0 +1,84 @@
+"""A repository's card, renewed without losing what its owner wrote.
+
+Our text stands between two comments. The first lists a digest of each line, so that lines which
+were typed in between are told from ours, and kept below it.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import xxhash
+import yaml
+from huggingface_hub import RepoCard
+
+from hf_lowmt.errors import InputError
+
+Metadata = dict[str, Any]
+
+_ADDED_TO = ("language", "tags", "datasets", "task_categories")
+
+
+def split_card(content: str, where: object) -> tuple[Metadata, str]:
+    try:
+        card = RepoCard(
+            content if content.lstrip().startswith("---") else f"---\n{{}}\n---\n{content}"
+        )
+    except (ValueError, TypeError, yaml.YAMLError) as error:
+        raise InputError(f"{where}: the metadata of README.md cannot be read: {error}") from None
+    return card.data.to_dict(), card.text  # type: ignore[no-untyped-call]
+
+
+def merged_card(earlier: tuple[Metadata, str], metadata: Metadata, section: str, text: str) -> str:
+    """In `metadata`, None takes a key away."""
+    old, body = earlier
+    merged = old | metadata
+    for key in filter(metadata.get, _ADDED_TO):
+        merged[key] = list(dict.fromkeys([*metadata[key], *_listed(old.get(key))]))
+    if "configs" in metadata:
+        merged |= _with_config(old, metadata["configs"][0])
+    kept = {key: value for key, value in merged.items() if value not in (None, [])}
+    header = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True)
+    return f"---\n{header}---\n\n{_with_section(body, section, text).strip()}\n"
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _with_config(old: Mapping[str, Any], config: Metadata) -> Metadata:
+    name, configs = config["config_name"], _listed(old.get("configs"))
+    own = [it for it in configs if it.get("config_name") == name]
+    default = {"default": True} if any(it.get("default") for it in own) else {}
+    return {
+        "configs": [*(it for it in configs if it not in own), config | default],
+        # Its sizes and columns would no longer hold, and `load_dataset` checks them.
+        "dataset_info": [
+            it
+            for it in _listed(old.get("dataset_info"))
+            if it.get("config_name", "default") != name
+        ],
+    }
+
+
+def _with_section(body: str, section: str, text: str) -> str:
+    lines = text.strip().split("\n")
+    digests = " ".join(dict.fromkeys(map(_digest, lines)))
+    start, end = f"<!-- hf-lowmt {section}:", f"<!-- end of hf-lowmt {section} -->"
+    block = "\n".join([f"{start} {digests} -->", "", *lines, "", end])
+    body = body.replace("\r\n", "\n")
+    found = re.search(rf"^{re.escape(start)}([^\n]*)\n(.*?)^{re.escape(end)}", body, re.M | re.S)
+    if not found:
+        return f"{body.strip()}\n\n{block}"
+    ours, paragraphs = set(found[1].split()), []
+    for paragraph in re.split(r"\n\s*\n", found[2]):
+        own = paragraph.strip("\n").split("\n")
+        typed = [it for it in own if _digest(it) not in ours]
+        has_code = any(it.startswith("```") for it in own)
+        paragraphs += ["\n".join(own if typed and has_code else typed)]
+    below = "".join(f"\n\n{it}" for it in paragraphs if it.strip())
+    return body[: found.start()] + block + below + body[found.end() :]
+
+
+def _digest(line: str) -> str:
+    return xxhash.xxh32_hexdigest(line.strip().encode())[:6]

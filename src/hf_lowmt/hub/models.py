@@ -1,0 +1,138 @@
+"""What goes up of a model, an adapter or an export."""
+
+import json
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.comparison import compare
+from hf_lowmt.evaluation.formulas import LABELS, decimals_of
+from hf_lowmt.evaluation.results import Cell
+from hf_lowmt.finished import FinishedRun
+from hf_lowmt.hub.cards import datasets_in, rendered
+from hf_lowmt.hub.merging import Metadata, split_card
+from hf_lowmt.hub.upload import CARD, Upload, check_repository_id, refuse_tokens
+from hf_lowmt.models.folder import (
+    ADAPTER_SETTINGS,
+    CONFIG_FILE,
+    EXPORT_KEY,
+    explained,
+    is_hub_id,
+    settings_in,
+)
+from hf_lowmt.models.record import Record
+from hf_lowmt.text.languages import short_code
+
+_WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors"]
+_SETTINGS = [CONFIG_FILE, "generation_config.json", "tokenizer_config.json", ADAPTER_SETTINGS]
+# Only what is named here goes up: no optimizer state, no pickle, no notes.
+_MODEL_FILES = [
+    *_WEIGHTS,
+    *_SETTINGS,
+    *("model.bin", "model.safetensors.index.json", "*_vocabulary.json", "to_high.*.json"),
+    *("tokenizer.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"),
+    *("vocab.json", "target_vocab.json", "vocab.txt", "*.spm", "model.[ST]??", "dict.[ST]??.json"),
+    *("spiece.model", "sentencepiece.bpe.model", "tokenizer.model"),
+]
+_BASE = "base_model_name_or_path"
+_HOW_TO_SET = re.compile(r"Set `location` to .*\n+")
+_EXAMPLE = re.compile(r"```python\n(?=[^`]*\blocation\b)")
+
+
+def model_upload(
+    folder: Path,
+    repository: str,
+    base_model: str | None,
+    run: FinishedRun | None = None,
+    system: str = "",
+) -> Upload:
+    with explained(folder):
+        config = settings_in(folder / CONFIG_FILE)
+        record, names = Record.of(config, folder), sorted(it.name for it in folder.iterdir())
+        is_export = EXPORT_KEY in config
+        wanted = [it for it in _MODEL_FILES if is_export or it != "model.bin"]
+        files: dict[str, Path | bytes] = {it: folder / it for it in names if _is_in(wanted, it)}
+        if not (is_export or any(_is_in(_WEIGHTS, it) for it in files)):
+            raise InputError(f"{folder} has no safetensors weights, and pickles are not published")
+        for name in files.keys() & _SETTINGS:
+            files[name] = _publishable(folder / name, base_model)
+    own = (folder / CARD).read_text("utf-8-sig") if CARD in names else ""
+    metadata, text = split_card(own, folder)
+    base = settings_in(folder / ADAPTER_SETTINGS).get(_BASE)
+    metadata["base_model"] = (
+        (base_model or base) if base else base_model or metadata.get("base_model")
+    )
+    metadata.setdefault("language", list(map(short_code, record.sources + record.targets)))
+    cells = compare(it for name, it in run.scored if name == system) if run else []
+    facts = run.systems[system] if run else None
+    metadata |= {
+        "datasets": datasets_in(facts),
+        "model-index": _model_index(repository, cells, run) if run and cells else None,
+    }
+    direction = record.directions[0] if record.directions else None
+    given = f'```python\nlocation = {json.dumps(repository)}\nlines = ["Your sentence."]\n\n'
+    page = rendered(
+        "published_model.md",
+        card=text.strip(),
+        direction=direction,
+        facts=facts,
+        cells=cells,
+        run=run,
+    )
+    page = _EXAMPLE.sub(given, _HOW_TO_SET.sub("", page))
+    left_out = [it for it in names if it not in files and it != CARD]
+    return Upload(repository, "model", files, "model", page, metadata, _MODEL_FILES, left_out)
+
+
+def _is_in(patterns: list[str], name: str) -> bool:
+    return any(fnmatchcase(name, it) for it in patterns)
+
+
+def _publishable(file: Path, base_model: str | None) -> Path | bytes:
+    """Settings without the local paths that transformers and peft leave in them."""
+    settings = dict(stored := settings_in(file))
+    if _BASE in settings and base_model and base_model != settings[_BASE]:
+        settings |= {_BASE: check_repository_id(base_model), "revision": None}
+    elif _BASE in settings and not is_hub_id(settings[_BASE]):
+        raise InputError(
+            "this adapter's base model is a local folder, which others cannot load. Push that "
+            "model, and name its repository with --base-model; or push the merged model"
+        )
+    settings = {key: value for key, value in settings.items() if not _is_local(key, value)}
+    content = json.dumps(settings, indent=2, ensure_ascii=False)
+    refuse_tokens(content, file.name)
+    return file if settings == stored else content.encode()
+
+
+def _is_local(key: str, value: Any) -> bool:
+    if not isinstance(value, str) or key.endswith("_token"):
+        return False
+    is_absolute = PurePosixPath(value).is_absolute() or PureWindowsPath(value).is_absolute()
+    return is_absolute or key in ("name_or_path", "_name_or_path") or key.endswith("_file")
+
+
+def _model_index(repository: str, cells: list[Cell], run: FinishedRun) -> list[Metadata]:
+    results = [
+        {
+            "task": {"type": "translation"},
+            "dataset": {
+                "name": test,
+                "type": run.tests[test]["hub"] or test,
+                "args": dict(zip(("source", "target"), run.tests[test]["direction"], strict=True)),
+            },
+            "metrics": [
+                {
+                    "type": it["metric"],
+                    "name": LABELS[it["metric"]],
+                    "value": round(it["score"], decimals_of(it["metric"]) + 1),
+                    "args": {"signature": it["signature"]},
+                }
+                for it in cells
+                if it["test"] == test
+            ],
+        }
+        for test in dict.fromkeys(it["test"] for it in cells)
+    ]
+    return [{"name": repository.partition("/")[2], "results": results}]

@@ -1,0 +1,126 @@
+"""`push`: telling what a path or an object is, and publishing it."""
+
+from collections.abc import Sequence
+from os import PathLike
+from os.path import abspath
+from pathlib import Path
+
+from datasets import Dataset
+
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.corpus.lines import DEFAULT_ENCODING
+from hf_lowmt.corpus.rows import scratch_file
+from hf_lowmt.errors import InputError
+from hf_lowmt.files import read_json
+from hf_lowmt.finished import FinishedRun, Notes
+from hf_lowmt.hub.cards import datasets_in, rendered
+from hf_lowmt.hub.corpora import corpus_upload
+from hf_lowmt.hub.models import model_upload
+from hf_lowmt.hub.upload import Upload, check_repository_id, refuse_tokens, send
+from hf_lowmt.lexicon.showing import FILE_NAMES, Lexicon, load_any
+from hf_lowmt.models.folder import CONFIG_FILE
+from hf_lowmt.text.languages import short_code
+
+_ACCEPTED = (
+    "accepted: a run folder, RUN/systems/NAME, a model's or an adapter's folder, a lexicon's "
+    "JSON or TSV, or RUN/corpora/NAME.arrow"
+)
+
+
+def push(
+    what: str | PathLike[str] | Dataset | Lexicon,
+    repository: str,
+    *,
+    public: bool = False,
+    licence: str | None = None,
+    config: str | None = None,
+    transforms: Sequence[Transform] = (),
+    base_model: str | None = None,
+    dry_run: bool = False,
+) -> str:
+    """Publish with a card, and say what went up. A new repository is private unless `public`."""
+    check_repository_id(repository)
+    if isinstance(what, Dataset):
+        upload = corpus_upload(what, repository, config or "default", transforms)
+    elif transforms:
+        raise InputError("`transforms` apply to a Dataset")
+    elif isinstance(what, Lexicon):
+        upload = _lexicon_upload(what, repository, None)
+    elif isinstance(what, str | PathLike):
+        upload = upload_of(Path(what), repository, config=config, base_model=base_model)
+    else:
+        raise InputError(
+            f"a {type(what).__name__} cannot be pushed; give a Dataset, a lexicon or a path"
+        )
+    if (config and upload.kind != "dataset") or (base_model and upload.section != "model"):
+        raise InputError("a config belongs to a corpus, and a base model to a model or an adapter")
+    return send(upload, public=public, licence=licence, dry_run=dry_run)
+
+
+def upload_of(
+    path: Path,
+    repository: str,
+    *,
+    config: str | None = None,
+    base_model: str | None = None,
+    adapter: bool = False,
+    facts: Notes | None = None,
+) -> Upload:
+    # Links are not followed: a model's place in its run tells which system it is.
+    path = Path(abspath(path))  # noqa: PTH100
+    if (path / "run.json").is_file():
+        path = path / "systems" / _recommended(FinishedRun(path))
+    if (path / "model").is_dir():
+        path /= "adapter" if adapter else "model"
+    if (path / CONFIG_FILE).is_file():
+        is_in_run = len(path.parents) > 2 and (path.parents[2] / "run.json").is_file()
+        run = FinishedRun(path.parents[2]) if is_in_run else None
+        run = run if run and path.parent.name in run.systems else None
+        return model_upload(path, repository, base_model, run, path.parent.name)
+    if not path.is_file():
+        raise InputError(f"{path}: there is nothing here to publish; {_ACCEPTED}")
+    if path.suffix == ".arrow" and path.with_suffix(".json").is_file():
+        originals = path.with_suffix(".originals")
+        return corpus_upload(
+            Dataset.from_file(str(path)),
+            repository,
+            config or path.stem,
+            facts=read_json(path.with_suffix(".json")),
+            originals=Dataset.from_file(str(originals)) if originals.exists() else None,
+        )
+    # Any text of two columns reads as a dictionary: a test set must not go up as one.
+    if not path.name.lower().endswith((".json", ".tsv", ".csv", ".tsv.gz")):
+        raise InputError(f"{path} is not published; {_ACCEPTED}")
+    return _lexicon_upload(load_any(path, DEFAULT_ENCODING), repository, facts)
+
+
+def _recommended(run: FinishedRun) -> str:
+    choices = [it.system for it in run.recommendations] or list(run.systems)
+    if len(choices) != 1:
+        raise InputError(
+            f"{run.path} has no single recommended system; name one, as RUN/systems/NAME: "
+            f"{', '.join(choices) or 'none is finished'}"
+        )
+    return choices[0]
+
+
+def _lexicon_upload(lexicon: Lexicon, repository: str, facts: Notes | None) -> Upload:
+    """Saved afresh, which leaves out notes and other columns."""
+    name, file = FILE_NAMES[type(lexicon)], scratch_file(".lexicon")
+    lexicon.save(file)
+    refuse_tokens(file.read_text("utf-8"), name)
+    kind = name.partition(".")[0].replace("_", " ")
+    codes = [code for it in facts["corpora"] for code in it["languages"]] if facts else []
+    metadata = {"tags": ["hf-lowmt", kind.replace(" ", "-")]}
+    if codes:
+        metadata |= {"language": list(map(short_code, codes)), "datasets": datasets_in(facts)}
+    shown = repr(lexicon).partition("\n")[0].partition(";")[0].rstrip(":")
+    page = rendered(
+        "lexicon.md",
+        repository=repository,
+        kind=kind,
+        name=type(lexicon).__name__,
+        shown=shown,
+        facts=facts,
+    )
+    return Upload(repository, "model", {name: file}, kind, page, metadata)

@@ -1,0 +1,77 @@
+"""The entries of `publish`."""
+
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.hub.upload import check_config_name, check_repository_id
+from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec
+from hf_lowmt.recipe.document import FaultError
+from hf_lowmt.recipe.lexicon_spec import WANTED_BY_KEY
+from hf_lowmt.recipe.spec import AS_LIST, Language, Spec, one_of
+
+if TYPE_CHECKING:
+    from hf_lowmt.recipe.schema import Recipe
+
+_SECTIONS = {"system": "systems", "lexicon": "lexicons", "corpus": "corpora"}
+_BELONGS_WITH = {
+    **dict.fromkeys(["adapter", "base_model"], ("system",)),
+    **dict.fromkeys(["augment", "seed", "config"], ("corpus",)),
+    "language": ("lexicon", "corpus"),
+}
+
+
+class Publication(Spec):
+    """With no `system`, `lexicon` or `corpus`, it is of the recommended system."""
+
+    to: Annotated[str, AfterValidator(check_repository_id)]
+    system: str | None = None
+    lexicon: str | None = None
+    corpus: str | None = None
+    public: bool = False
+    licence: str | None = None
+    adapter: bool = False
+    base_model: Annotated[str, AfterValidator(check_repository_id)] | None = None
+    language: Language | None = None
+    augment: Annotated[
+        list[Annotated[AugmentationSpec, one_of(AUGMENTATIONS, "augmentation")]], AS_LIST
+    ] = Field(default_factory=list)
+    seed: int = 0
+    config: Annotated[str, AfterValidator(check_config_name)] | None = None
+
+    def check(self, recipe: "Recipe") -> None:
+        for key, section in _SECTIONS.items():
+            if (name := getattr(self, key)) and name not in (entries := getattr(recipe, section)):
+                raise FaultError((key,), unknown(f"name in {section}", name, entries))
+        if self.system and self.adapter and not recipe.systems[self.system].lora:
+            raise FaultError(("adapter",), f"{self.system} has no `lora`")
+        if self.corpus in recipe.validation_corpora():
+            raise FaultError(("corpus",), "a validation set holds references, and is not published")
+        languages: list[str] = []
+        if self.lexicon:
+            names = recipe.lexicons[self.lexicon].file_names(recipe.corpora)
+            languages = [name.partition(".")[0] for name in names]
+        elif self.corpus:
+            languages = recipe.corpora[self.corpus].languages
+        if self.language and self.language not in languages:
+            raise FaultError(("language",), unknown("language", self.language, languages))
+        for key, _, name in (it for method in self.augment for it in method.references()):
+            wanted, language = WANTED_BY_KEY[key], self.language or languages[0]
+            fitting = [
+                known
+                for known, it in recipe.lexicons.items()
+                if it.makes == wanted and language in it.rewrites(recipe.corpora)
+            ]
+            if name not in fitting:
+                raise FaultError(("augment",), unknown(f"{wanted} for {language}", name, fitting))
+
+    @model_validator(mode="after")
+    def _one_thing(self) -> Self:
+        kind, *others = [key for key in _SECTIONS if getattr(self, key)] or ["system"]
+        if others:
+            raise InputError(f"an entry publishes one of: {', '.join(_SECTIONS)}")
+        for key in sorted(self.model_fields_set & _BELONGS_WITH.keys()):
+            if kind not in _BELONGS_WITH[key]:
+                raise FaultError((key,), f"applies only to a {' or a '.join(_BELONGS_WITH[key])}")
+        return self

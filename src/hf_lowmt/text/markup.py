@@ -1,0 +1,32 @@
+"""Users' text written into Markdown or LaTeX, such that it stays text."""
+
+import re
+
+# An underscore inside a word, as in spa_Latn, marks nothing.
+_MARKDOWN = re.compile(r"[\\`*\[\]#~$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+(?=[.)] )")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LATEX = str.maketrans(
+    {it: f"\\{it}" for it in "&%$#_{}"}
+    | {it: f"{{{it}}}" for it in "[]-*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def markdown_text(text: object, *, in_table: bool = True) -> str:
+    escaped = _MARKDOWN.sub(_escaped, " ".join(str(text).split())).translate(_ENTITIES)
+    return escaped.replace("|", r"\|") if in_table else escaped
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"{found[0]}\\" if found[0].isdigit() else f"\\{found[0]}"
+
+
+def latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
