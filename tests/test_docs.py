@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from statistics import fmean
 
 import pytest
 
@@ -58,41 +57,10 @@ def cells(numbers):
     return " | ".join(f"{number:.1f}" for number in numbers)
 
 
-def chrf_of(file):
-    chrf = {}
-    for row in read_json(RESULTS / file):
-        if row["metric"] == "chrf":
-            chrf.setdefault(row["system"], []).append(row["score"])
-    return chrf
-
-
-def test_the_figures_in_the_readmes_are_those_of_the_results():
+def test_the_closeness_table_is_that_of_its_file():
     page = (RESULTS / "README.md").read_text("utf-8")
-    romance = chrf_of("results.json")
-    for system, scores in romance.items():
-        assert f"`{system}` | {cells([*scores, fmean(scores[1:])])} |" in page
-    for system, scores in chrf_of("hindi-results.json").items():
-        assert f"`{system}` | {cells([*scores[:9], fmean(scores[1:9]), scores[9]])} |" in page
     for code, scores in read_json(RESULTS / "closeness.json").items():
         assert f"`{code}` | {cells(scores.values())} |" in page
-    headline = ["vanilla", "random", "selectnoise", "imitate-without-to-high", "imitate"]
-    means = [fmean(romance[system][1:]) for system in headline]
-    assert f"| {cells(means)} |" in (ROOT / "README.md").read_text("utf-8")
-
-
-def test_the_fine_tuning_figures_are_those_of_the_results():
-    folder = ROOT / "recipes/indic-wmt24"
-    page, seeds = (folder / "README.md").read_text("utf-8"), {}
-    for row in read_json(folder / "results.json"):
-        if row["metric"] == "chrf":
-            by_test = seeds.setdefault(row["system"].partition(".")[0], {})
-            by_test.setdefault(row["test"], []).append(f"{row['score']:.1f}")
-    for system, by_test in seeds.items():
-        scores = (" / ".join(by_test.get(test, "-")) for test in ("kha", "mni", "asm"))
-        assert f"`{system}` | {' | '.join(scores)} |" in page
-    [before], [after] = chrf_of(folder / "t5-results.json").values()
-    for text in (page, (ROOT / "README.md").read_text("utf-8")):
-        assert f"{before:.1f} before and {after:.1f} after" in text
 
 
 @pages()

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from datasets import Dataset, load_dataset
-from huggingface_hub import DatasetCard, ModelCard, constants
+from huggingface_hub import DatasetCard, ModelCard, constants, snapshot_download
 from huggingface_hub.utils import _http
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +18,7 @@ from hf_lowmt.recipe.runner import run_recipe
 from hf_lowmt.text.markup import markdown_text
 
 from loopback_hub import TOKEN
-from support import edit, read_json, sample, sets, write_recipe
+from support import edit, read_json, sample, sets, write_lines, write_recipe
 
 HOSTILE = "<script>x</script> {{ x }} =1+1\n---\n| **NC** ``` <!-- end of hf-lowmt model -->"
 WORDS = Dictionary({"el": "o", "una": "unha"})
@@ -27,7 +27,7 @@ publish:
   - {to: someone/best, licence: cc-by-4.0}
   - {lexicon: pool, to: someone/best}
   - {corpus: pairs, augment: {select_noise: {pool: pool}}, seed: 7, to: someone/text, public: true}
-  - {corpus: replaced, to: someone/text}
+  - {corpus: replaced, to: someone/text, public: true}
 """
 
 
@@ -191,6 +191,47 @@ def test_pushing_again_keeps_other_configs_and_the_owners_text(hub):
         push(corpus, "someone/kept")
 
 
+def test_the_owners_results_stay_and_a_download_can_be_pushed_elsewhere(finished, hub, tmp_path):
+    push(system := finished[1] / "systems/vanilla", "someone/first")
+    files = hub.repositories["models", "someone/first"]
+    metadata, text = split_card(files["README.md"].decode(), "")
+    own = {
+        "task": {"type": "t"},
+        "dataset": {"name": "d", "type": "d"},
+        "metrics": [{"type": "own", "value": 1}],
+    }
+    metadata["model-index"][0]["results"].append(own)
+    files["README.md"] = (
+        f"---\n{json.dumps(metadata | {'base_model': 'a/b'})}\n---\n{text}".encode()
+    )
+    push(system, "someone/first")
+    push(snapshot_download("someone/first", local_dir=tmp_path / "copy"), "someone/second")
+    for name in ("someone/first", "someone/second"):
+        card = ModelCard(card_of(hub, name))
+        assert [it.metric_type for it in card.data.eval_results] == ["bleu", "chrf", "own"]
+        assert (card.data.base_model, card.text.count("## Training text")) == ("a/b", 1)
+        assert re.findall("^location = (.*)", card.text, re.M) == [f'"{name}"']
+
+
+@pytest.mark.parametrize(
+    "licence", ["CC_BY_NC", "cc-by-nc4.0", "Not for any commercial use", "CC BY 4.0, France"]
+)
+def test_a_lexicons_licence_and_sources_reach_its_card(licence, finished, hub):
+    recipe, out = finished
+    run_recipe(recipe, out, [f"lexicons.words.saved_dictionary.licence='{licence}'"])
+    push(out / "lexicons/words.spa_Latn.tsv", "someone/words")
+    assert ("not for commercial use:** words" in card_of(hub, "someone/words")) == (
+        "France" not in licence
+    )
+    assert Dictionary.load("someone/words") == WORDS
+
+
+def test_a_table_of_sentences_is_no_dictionary(tmp_path):
+    rows = zip(sample("test.spa_Latn"), sample("test.eng_Latn"), strict=True)
+    with pytest.raises(InputError, match="holds sentences"):
+        push(write_lines(tmp_path / "test.tsv", map("\t".join, rows)), "someone/x")
+
+
 def test_an_adapter_needs_a_published_base_and_leaves_with_the_next_model(
     trained_model, recipe, cli, hub
 ):
@@ -206,7 +247,10 @@ def test_an_adapter_needs_a_published_base_and_leaves_with_the_next_model(
     assert ModelCard(card).data.base_model == "someone/parent"
     assert "checkpoint: model" in card
     run_examples(card)
-    assert "removed: adapter_config.json" in push(out, "someone/lora")
+    assert "removed: adapter_config.json" in push(out / "systems/vanilla", "someone/lora")
+    with pytest.raises(InputError, match="before noised is finished"):
+        push(out, "someone/lora")
+    assert "Not finished, and so not compared: noised." in (out / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -265,6 +309,8 @@ def test_what_must_not_go_up_is_refused(arguments, message, finished, cli, monke
             "{to: a/b, corpus: pairs, augment: {imitate: {spelling: pool}}}",
             "unknown spelling model",
         ),
+        ("{to: a/b, system: vanilla}, {to: a/b}", "would overwrite an earlier entry"),
+        ("{to: a/b, public: true}, {to: a/b, lexicon: pool}", "must agree on `public`"),
         ("{to: a/b, lexicon: pool, config: c}", "applies only to a corpus"),
     ],
 )

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from lxml.html import fromstring
 
+from hf_lowmt.recipe.fitting import Fitting
 from hf_lowmt.recipe.runner import run_recipe
 from hf_lowmt.report.analyses import marked, readability
 
@@ -80,7 +81,11 @@ def test_the_recommendation_follows_validation_alone_and_only_for_its_languages(
     assert "the next is vanilla, with 32.0" in printed
     assert "No system is recommended for Galician to English" in printed
     assert "Baseline: noised.rate=0.3." in printed
-    change(out / "systems/vanilla/training.json", validation_chrf=33)
+    change(
+        out / "systems/vanilla/training.json",
+        validation_chrf=33,
+        validation_chrf_by_step={"2": float("nan")},
+    )
     assert "use vanilla.seed2." in cli("report", out)[1]
 
 
@@ -106,6 +111,13 @@ def test_an_earlier_run_folder_gets_its_report_without_training_or_loss(finished
     assert (status, "step/s" in error) == (0, False)
     assert (out / "report.md.kept1").read_text() == "my notes"
     assert (out / "report.html").read_bytes() == (finished[1] / "report.html").read_bytes()
+
+
+def test_a_run_that_stops_leaves_no_report_of_other_settings(finished, out, monkeypatch):
+    monkeypatch.setattr(Fitting, "_train", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run_recipe(finished[0], out, ["systems.vanilla.training.max_steps=3"], ["vanilla"])
+    assert not list(out.glob("report.*"))
 
 
 def test_readability_and_marks():

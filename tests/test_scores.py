@@ -51,6 +51,19 @@ def test_scores_and_signatures_are_those_of_sacrebleus_command(files, cli):
         assert "nrefs:2" in row["signature"]
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--metric chrf weak --reference ref ref2",
+        "--json weak --reference=ref ref2 --metric chrf",
+        "--metric chrf --reference ref --reference ref2 weak",
+    ],
+)
+def test_references_are_never_taken_for_systems(arguments, files, cli):
+    [row] = json.loads(cli("score", *arguments.split(), "--json")[1])
+    assert (row["system"], row["signature"][:7]) == ("weak", "nrefs:2")
+
+
 def test_two_copies_are_never_different_and_a_better_system_is(files, cli):
     shutil.copy("weak", "copy")
     rows = json.loads(
@@ -64,7 +77,7 @@ def test_two_copies_are_never_different_and_a_better_system_is(files, cli):
     }
     assert {it["p"] for it in rows if it["system"] == "copy"} == {1}
     table = cli(
-        "score", "--reference", "ref", "weak", "ref", "--baseline", "ref", "--metric", "TER"
+        "score", "weak", "ref", "--reference", "ref", "--baseline", "ref", "--metric", "TER"
     )[1]
     assert "▼" in table.splitlines()[2]
 
@@ -77,6 +90,7 @@ def test_two_copies_are_never_different_and_a_better_system_is(files, cli):
         ("weak --reference ref --metric bleu=x", "take a checkpoint"),
         ("weak --reference ref --baseline none", "unknown system"),
         ("weak --reference ref --target en", "not a language code"),
+        ("--reference ref ref2 weak", "put the translations first"),
         ("blank --reference blank", "no reference"),
         ("short --reference short --metric ter", "line 1 has 2,000 words"),
     ],

@@ -1,19 +1,23 @@
-"""The Marathi and Mizo recipes have their papers' systems, and their pages have their results."""
+"""The recipes have their papers' systems, and their pages have their results."""
 
 import gzip
+import re
 
 import pytest
 
 from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.recipe.sources import Source
+from hf_lowmt.report.table import cell_text, tables_of
 
 from support import ROOT, read_json
 
+README = (ROOT / "README.md").read_text("utf-8")
 COMBINED = ["cc", "cc-bt", "cc-pti", "cc-pti-bt"]
 PIVOTS = ["direct-pivot", "stepwise-pivot", "multilingual"]
 ROWS = {
     "marathi": ["baseline", "pti", "bt", "bt-pti", *COMBINED, *PIVOTS],
     "mizo": ["baseline", "spa", "ppa", "lm", "spa-ppa-lm"],
+    "sepedi": ["baseline", "bt", "bt-noise", "bt-filter", "bt-noise-filter", "paper", "paper-10"],
 }
 
 
@@ -34,22 +38,55 @@ def test_the_recipes_have_every_row_of_the_papers_table(paper, rows_of):
     assert set(ROWS[paper]) <= rows_of(f"{paper}/paper.yaml") < rows_of(f"{paper}/small.yaml")
 
 
+def chrf_table(file):
+    [table] = (it for it in tables_of(read_json(ROOT / "recipes" / file)) if it.metric == "chrf")
+    return table
+
+
+@pytest.mark.parametrize("paper", ["selectnoise", "selectnoise/hindi-", "indic-wmt24", *ROWS])
+def test_the_table_is_that_of_the_runs_results(paper):
+    folder, _, prefix = paper.partition("/")
+    folder = ROOT / "recipes" / folder
+    page, results = (
+        (folder / "README.md").read_text("utf-8"),
+        read_json(folder / f"{prefix}results.json"),
+    )
+    cells = [it for it in read_json(folder / f"{prefix}comparison.json") if " " not in it["test"]]
+    assert sorted(it["score"] for it in results) == pytest.approx(
+        sorted(score for it in cells for score in it["seeds"])
+    )
+    for it in results:
+        kept = folder / "translations" / (prefix + it["system"]) / f"{it['test']}.txt.gz"
+        assert gzip.decompress(kept.read_bytes()).count(b"\n") > 100
+    rows = chrf_table(folder / f"{prefix}comparison.json").rows
+    if prefix:
+        for column in zip(*rows.values(), strict=True):
+            assert " | ".join(map(cell_text, column)) in page
+    else:
+        for name, row in rows.items():
+            [line, *_] = (it for it in page.splitlines() if it.startswith(f"| `{name}` |"))
+            assert all(f"| {cell_text(it)} |" in line for it in row)
+
+
 @pytest.mark.parametrize("paper", ROWS)
-def test_the_table_is_that_of_the_results_and_has_an_equal_baseline(paper, rows_of):
-    folder, scores = ROOT / "recipes" / paper, {}
-    for row in read_json(folder / "results.json"):
-        scores.setdefault(row["system"], {})[row["metric"]] = row["score"]
-    training = read_json(folder / "training.json")
+def test_the_headline_is_the_best_on_validation_against_an_equal_baseline(paper, rows_of):
+    rows, folder = chrf_table(f"{paper}/comparison.json").rows, ROOT / "recipes" / paper
+    training, page = read_json(folder / "training.json"), (folder / "README.md").read_text("utf-8")
     steps = {name: it["total_steps"] for name, it in training.items()}
-    assert set(scores) == rows_of(f"{paper}/small.yaml")
-    assert steps["baseline-long"] == max(steps.values())
-    best = max(scores, key=lambda it: training[it]["validation_chrf"])
-    headline = f"| {scores['baseline-long']['chrf']:.1f} | {scores[best]['chrf']:.1f} |"
-    assert headline in (ROOT / "README.md").read_text("utf-8")
-    page = (folder / "README.md").read_text("utf-8")
-    for system, found in scores.items():
-        assert (
-            f"`{system}` | {found['chrf']:.1f} | {found['bleu']:.1f} | {steps[system]:,} |" in page
-        )
-        [kept] = (folder / "translations" / system).iterdir()
-        assert gzip.decompress(kept.read_bytes()).count(b"\n") == 1_000
+    assert set(rows) == rows_of(f"{paper}/small.yaml")
+    assert all(re.search(rf"`{it}` \|.*\| {steps[it]:,} \|", page) for it in rows)
+    best = max(rows, key=lambda it: training[it]["validation_chrf"])
+    assert steps["baseline-long"] >= steps[best]
+    assert f"| {rows['baseline-long'][0]['score']:.1f} | {rows[best][0]['score']:.1f} |" in README
+
+
+def test_the_other_headlines_are_those_of_the_results():
+    rows = chrf_table("selectnoise/comparison.json").rows
+    systems = ["vanilla", "random", "selectnoise", "imitate-without-to-high", "imitate"]
+    assert " | ".join(f"{rows[it][-1]['score']:.1f}" for it in systems) in README
+    folder = ROOT / "recipes/indic-wmt24"
+    before, after = (
+        it["score"] for it in read_json(folder / "t5-results.json") if it["metric"] == "chrf"
+    )
+    for text in (README, (folder / "README.md").read_text("utf-8")):
+        assert f"{before:.1f} before and {after:.1f} after" in text

@@ -20,9 +20,9 @@ corpora:
   parent-valid: {path: "${data}/flores200/dev", languages: [eng_Latn, asm_Beng, ben_Beng, hin_Deva, mar_Deva]}
 
 lexicons:
-  muse-hin: {saved_dictionary: {path: "${data}/dictionaries/muse.eng_Latn-hin_Deva.tsv.gz", languages: [eng_Latn, hin_Deva]}}
-  gatitos-hin: {saved_dictionary: {path: "${data}/dictionaries/gatitos.eng_Latn-hin_Deva.tsv.gz", languages: [eng_Latn, hin_Deva]}}
-  gatitos-asm: {saved_dictionary: {path: "${data}/dictionaries/gatitos.eng_Latn-asm_Beng.tsv.gz", languages: [eng_Latn, asm_Beng]}}
+  muse-hin: {saved_dictionary: {path: "${data}/dictionaries/muse.eng_Latn-hin_Deva.tsv.gz", languages: [eng_Latn, hin_Deva], licence: CC BY-NC 4.0}}
+  gatitos-hin: {saved_dictionary: {path: "${data}/dictionaries/gatitos.eng_Latn-hin_Deva.tsv.gz", languages: [eng_Latn, hin_Deva], licence: CC BY 4.0}}
+  gatitos-asm: {saved_dictionary: {path: "${data}/dictionaries/gatitos.eng_Latn-asm_Beng.tsv.gz", languages: [eng_Latn, asm_Beng], licence: CC BY 4.0}}
 
 systems:
   # The first stage: parents pre-trained with alignment augmentation, as IndicRASP and its Seed were.

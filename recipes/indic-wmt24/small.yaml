@@ -13,7 +13,7 @@ data: ../shared/data
 baseline: no-parent
 
 corpora:
-  bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng]}
+  bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng], licence: CC BY-SA 4.0}
   parent-valid: {path: "${data}/bible-eng-hin-mar-asm/valid", languages: [eng_Latn, hin_Deva, mar_Deva, asm_Beng], last_line: 128}
   kha-valid: {last_line: 192}
   mni-valid: {last_line: 192}

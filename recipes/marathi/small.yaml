@@ -5,10 +5,10 @@ data: ../shared/data
 baseline: baseline-long
 
 corpora:
-  pairs: {path: "${data}/tatoeba-eng-mar/train", sample: [0, 0.1]}
-  marathi: {path: "${data}/tatoeba-eng-mar/train", sample: [0.1, 1]}
+  pairs: {path: "${data}/tatoeba-eng-mar/train", sample: [0, 0.1], licence: CC BY 2.0}
+  marathi: {path: "${data}/tatoeba-eng-mar/train", sample: [0.1, 1], licence: CC BY 2.0}
   valid: {path: "${data}/tatoeba-eng-mar/valid", last_line: 400}
-  hindi: {path: "${data}/tatoeba-eng-hin/train"}
+  hindi: {path: "${data}/tatoeba-eng-hin/train", licence: CC BY 2.0 FR}
   hindi-as-marathi:
     files: ["${data}/tatoeba-eng-hin/train.eng_Latn.gz", "${data}/tatoeba-eng-hin/train.hin_Deva.gz"]
   synthetic: {back_translate: {ratio: null, real: null, engine: ctranslate2}}

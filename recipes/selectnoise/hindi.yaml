@@ -6,10 +6,10 @@ extends:
 data: ../shared/data
 
 corpora:
-  bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [hin_Deva, eng_Latn]}
-  captions: {path: "${data}/hindi-visual-genome-eng-hin/train", languages: [hin_Deva, eng_Latn]}
-  iitb: {path: "${data}/iitb-sample-eng-hin/train", languages: [hin_Deva, eng_Latn]}
-  tatoeba: {path: "${data}/tatoeba-eng-hin/train", languages: [hin_Deva, eng_Latn]}
+  bible: {path: "${data}/bible-eng-hin-mar-asm/train", languages: [hin_Deva, eng_Latn], licence: CC BY-SA 4.0}
+  captions: {path: "${data}/hindi-visual-genome-eng-hin/train", languages: [hin_Deva, eng_Latn], licence: Non-commercial research}
+  iitb: {path: "${data}/iitb-sample-eng-hin/train", languages: [hin_Deva, eng_Latn], licence: CC BY-NC 4.0}
+  tatoeba: {path: "${data}/tatoeba-eng-hin/train", languages: [hin_Deva, eng_Latn], licence: CC BY 2.0 FR}
   valid: {path: "${data}/iitb-eng-hin/valid", languages: [hin_Deva, eng_Latn]}
 
 lexicons:

@@ -12,7 +12,7 @@ extends:
 data: ../shared/data
 
 corpora:
-  pairs: {path: "${data}/tatoeba-spa-eng/train", languages: [spa_Latn, eng_Latn]}
+  pairs: {path: "${data}/tatoeba-spa-eng/train", languages: [spa_Latn, eng_Latn], licence: CC BY 2.0}
   valid: {path: "${data}/tatoeba-spa-eng/valid", languages: [spa_Latn, eng_Latn]}
 
 systems:

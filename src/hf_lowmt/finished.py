@@ -16,6 +16,8 @@ from hf_lowmt.evaluation.results import Cell, Result
 from hf_lowmt.files import read_json
 
 FORMAT_VERSION = 1
+LEXICON_FACTS = ".lexicon-sources"
+"""A folder that says, under each lexicon's file name, what it was made from."""
 Notes = dict[str, Any]
 
 
@@ -41,6 +43,7 @@ class FinishedRun:
         self.name: str = contents["name"]
         self.tests: dict[str, Notes] = contents["tests"]
         self.systems: dict[str, Notes] = {it: self.notes(it, "about") for it in contents["systems"]}
+        self.unfinished: list[str] = contents["unfinished"]
         self.results: list[Result] = read_json(path / "results.json")
         self.baseline: str | None = baseline or contents["baseline"]
         rows = dict.fromkeys(self.systems[it["system"]]["row"] for it in self.results)

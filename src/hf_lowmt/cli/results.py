@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from hf_lowmt.cli.options import AsJson, Encoding
+from hf_lowmt.errors import InputError
 
 app = typer.Typer()
 
@@ -21,13 +22,23 @@ Baseline = Annotated[
 class _SeveralReferences(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """After the translations, `--reference A B` is two references, not another system."""
-        spelt_out, option = list[str](), ""
+        with_value = {it for param in self.params for it in param.opts if it.startswith("--")}
+        with_value.remove("--json")
+        spelt_out, option, has_system, doubtful = list[str](), "", False, 0
         for argument in args:
             if argument.startswith("-"):
                 option = argument.partition("=")[0]
-            elif option == "--reference" != spelt_out[-1] and not args[0].startswith("-"):
+            elif spelt_out and spelt_out[-1] in with_value:
+                pass
+            elif option != "--reference":
+                has_system = True
+            elif has_system:
                 spelt_out.append(option)
+            else:
+                doubtful += 1
             spelt_out.append(argument)
+        if doubtful and (has_system or doubtful > 1):
+            raise InputError("references and translations run together; put the translations first")
         return super().parse_args(ctx, spelt_out)
 
 

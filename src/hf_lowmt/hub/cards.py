@@ -17,7 +17,9 @@ from hf_lowmt.models.families.base import Family
 from hf_lowmt.text.languages import short_code
 from hf_lowmt.text.markup import markdown_text
 
-_NON_COMMERCIAL = re.compile(r"\bnc\b|no[nt]\W*(for )?commercial|research|academic", re.I)
+_NON_COMMERCIAL = re.compile(
+    r"(?<![a-z])nc(?![a-z])|(?<![a-z])no[nt]?(\W|_|for|any)*commercial|research|academic", re.I
+)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ from hf_lowmt.errors import InputError
 
 Metadata = dict[str, Any]
 
+SCORED_BY = {"scored_by": "hf-lowmt"}
+"""Tells our results in `model-index` from the owner's."""
+
+_MARKER = re.compile(r"^<!-- (end of )?hf-lowmt .*\n?", re.M)
 _ADDED_TO = ("language", "tags", "datasets", "task_categories")
 
 
@@ -30,9 +34,15 @@ def split_card(content: str, where: object) -> tuple[Metadata, str]:
 
 
 def merged_card(earlier: tuple[Metadata, str], metadata: Metadata, section: str, text: str) -> str:
-    """In `metadata`, None takes a key away."""
     old, body = earlier
-    merged = old | metadata
+    merged = old | {key: value for key, value in metadata.items() if value}
+    if "model-index" in metadata:
+        merged["model-index"] = _with_results(
+            _listed(old.get("model-index")), metadata["model-index"]
+        )
+    if "base_model" in metadata and f"`{old.get('base_model')}`" in body:
+        # Our text names the base of the model that is now replaced.
+        merged["base_model"] = metadata["base_model"]
     for key in filter(metadata.get, _ADDED_TO):
         merged[key] = list(dict.fromkeys([*metadata[key], *_listed(old.get(key))]))
     if "configs" in metadata:
@@ -40,6 +50,19 @@ def merged_card(earlier: tuple[Metadata, str], metadata: Metadata, section: str,
     kept = {key: value for key, value in merged.items() if value not in (None, [])}
     header = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True)
     return f"---\n{header}---\n\n{_with_section(body, section, text).strip()}\n"
+
+
+def without_markers(text: str) -> str:
+    return _MARKER.sub("", text)
+
+
+def _with_results(old: list[Metadata], new: list[Metadata] | None) -> list[Metadata]:
+    results = [result for entry in new or () for result in entry["results"]]
+    for result in (result for entry in old for result in _listed(entry.get("results"))):
+        arguments = result.get("dataset", {}).get("args")
+        is_ours = isinstance(arguments, dict) and SCORED_BY.items() <= arguments.items()
+        results += [] if is_ours or result in results else [result]
+    return [{"name": (new or old)[0].get("name"), "results": results}] if results else []
 
 
 def _listed(value: Any) -> list[Any]:

@@ -10,9 +10,9 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.comparison import compare
 from hf_lowmt.evaluation.formulas import LABELS, decimals_of
 from hf_lowmt.evaluation.results import Cell
-from hf_lowmt.finished import FinishedRun
+from hf_lowmt.finished import FinishedRun, Notes
 from hf_lowmt.hub.cards import datasets_in, rendered
-from hf_lowmt.hub.merging import Metadata, split_card
+from hf_lowmt.hub.merging import SCORED_BY, Metadata, split_card, without_markers
 from hf_lowmt.hub.upload import CARD, Upload, check_repository_id, refuse_tokens
 from hf_lowmt.models.folder import (
     ADAPTER_SETTINGS,
@@ -38,6 +38,7 @@ _MODEL_FILES = [
 ]
 _BASE = "base_model_name_or_path"
 _HOW_TO_SET = re.compile(r"Set `location` to .*\n+")
+_LOCATION = re.compile(r'^location = ".*"$', re.M)
 _EXAMPLE = re.compile(r"```python\n(?=[^`]*\blocation\b)")
 
 
@@ -45,8 +46,9 @@ def model_upload(
     folder: Path,
     repository: str,
     base_model: str | None,
-    run: FinishedRun | None = None,
-    system: str = "",
+    facts: Notes | None,
+    run: FinishedRun | None,
+    system: str,
 ) -> Upload:
     with explained(folder):
         config = settings_in(folder / CONFIG_FILE)
@@ -66,11 +68,11 @@ def model_upload(
     )
     metadata.setdefault("language", list(map(short_code, record.sources + record.targets)))
     cells = compare(it for name, it in run.scored if name == system) if run else []
-    facts = run.systems[system] if run else None
-    metadata |= {
-        "datasets": datasets_in(facts),
-        "model-index": _model_index(repository, cells, run) if run and cells else None,
-    }
+    if facts:
+        metadata["datasets"] = datasets_in(facts)
+    metadata["model-index"] = (
+        _model_index(repository, cells, run) if run and cells else metadata.get("model-index")
+    )
     direction = record.directions[0] if record.directions else None
     given = f'```python\nlocation = {json.dumps(repository)}\nlines = ["Your sentence."]\n\n'
     page = rendered(
@@ -82,6 +84,9 @@ def model_upload(
         run=run,
     )
     page = _EXAMPLE.sub(given, _HOW_TO_SET.sub("", page))
+    if (published := without_markers(text)) != text:
+        # A download of a published model has its whole card already.
+        page = _LOCATION.sub(f"location = {json.dumps(repository)}", published)
     left_out = [it for it in names if it not in files and it != CARD]
     return Upload(repository, "model", files, "model", page, metadata, _MODEL_FILES, left_out)
 
@@ -120,7 +125,8 @@ def _model_index(repository: str, cells: list[Cell], run: FinishedRun) -> list[M
             "dataset": {
                 "name": test,
                 "type": run.tests[test]["hub"] or test,
-                "args": dict(zip(("source", "target"), run.tests[test]["direction"], strict=True)),
+                "args": dict(zip(("source", "target"), run.tests[test]["direction"], strict=True))
+                | SCORED_BY,
             },
             "metrics": [
                 {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from os.path import abspath
 from pathlib import Path
+from statistics import median
 
 from datasets import Dataset
 
@@ -12,15 +13,17 @@ from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import read_json
-from hf_lowmt.finished import FinishedRun, Notes
+from hf_lowmt.finished import LEXICON_FACTS, FinishedRun, Notes
 from hf_lowmt.hub.cards import datasets_in, rendered
 from hf_lowmt.hub.corpora import corpus_upload
 from hf_lowmt.hub.models import model_upload
 from hf_lowmt.hub.upload import Upload, check_repository_id, refuse_tokens, send
+from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.showing import FILE_NAMES, Lexicon, load_any
-from hf_lowmt.models.folder import CONFIG_FILE
+from hf_lowmt.models.folder import CONFIG_FILE, settings_in
 from hf_lowmt.text.languages import short_code
 
+_LONGEST_USUAL_ENTRY = 3
 _ACCEPTED = (
     "accepted: a run folder, RUN/systems/NAME, a model's or an adapter's folder, a lexicon's "
     "JSON or TSV, or RUN/corpora/NAME.arrow"
@@ -73,10 +76,11 @@ def upload_of(
     if (path / "model").is_dir():
         path /= "adapter" if adapter else "model"
     if (path / CONFIG_FILE).is_file():
-        is_in_run = len(path.parents) > 2 and (path.parents[2] / "run.json").is_file()
-        run = FinishedRun(path.parents[2]) if is_in_run else None
-        run = run if run and path.parent.name in run.systems else None
-        return model_upload(path, repository, base_model, run, path.parent.name)
+        folder = path.parent.parent.parent
+        run = FinishedRun(folder) if (folder / "contents.json").is_file() else None
+        # A system that the recipe no longer has keeps its sources, but not its scores.
+        about = settings_in(path.with_name("about.json")) if run else None
+        return model_upload(path, repository, base_model, about, run, path.parent.name)
     if not path.is_file():
         raise InputError(f"{path}: there is nothing here to publish; {_ACCEPTED}")
     if path.suffix == ".arrow" and path.with_suffix(".json").is_file():
@@ -88,13 +92,23 @@ def upload_of(
             facts=read_json(path.with_suffix(".json")),
             originals=Dataset.from_file(str(originals)) if originals.exists() else None,
         )
-    # Any text of two columns reads as a dictionary: a test set must not go up as one.
     if not path.name.lower().endswith((".json", ".tsv", ".csv", ".tsv.gz")):
         raise InputError(f"{path} is not published; {_ACCEPTED}")
-    return _lexicon_upload(load_any(path, DEFAULT_ENCODING), repository, facts)
+    lexicon = load_any(path, DEFAULT_ENCODING)
+    # Any table of two columns reads as a dictionary, and a test set must not go up as one.
+    lengths = [len(it.split()) for it in lexicon] if isinstance(lexicon, Dictionary) else []
+    if lengths and median(lengths) > _LONGEST_USUAL_ENTRY:
+        raise InputError(f"{path} holds sentences, not a dictionary; push a corpus as a Dataset")
+    recorded = path.parent.parent / LEXICON_FACTS / path.name
+    return _lexicon_upload(lexicon, repository, facts or settings_in(recorded))
 
 
 def _recommended(run: FinishedRun) -> str:
+    if run.unfinished:
+        raise InputError(
+            f"no system can be recommended before {', '.join(run.unfinished)} is finished; finish "
+            "the run, or name a system"
+        )
     choices = [it.system for it in run.recommendations] or list(run.systems)
     if len(choices) != 1:
         raise InputError(

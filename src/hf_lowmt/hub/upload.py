@@ -81,6 +81,9 @@ def send(upload: Upload, *, public: bool, licence: str | None, dry_run: bool) ->
     listing += [f"  {CARD}  (the card)", *(f"  left out: {it}" for it in upload.left_out)]
     if dry_run:
         heading = f"Would push to the {upload.kind} repository {upload.repository}"
+        listing += ["  Other files of an earlier model there would be removed."] * bool(
+            upload.replaces
+        )
         return "\n".join([f"{heading}, {'public' if public else 'private'} if new:", *listing])
     require_token()
     api = HfApi()

@@ -45,7 +45,7 @@ def check_and_complete(recipe: "Recipe") -> None:
             raise FaultError(("tests", name, "direction"), cause)
     for number, publication in enumerate(recipe.publish):
         with _within(("publish", number)):
-            publication.check(recipe)
+            publication.check(recipe, recipe.publish[:number])
 
 
 @contextmanager

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
+from pydantic import Field
+
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.recipe.methods import POOL_FILE, Corpora, Inputs, Method
 
@@ -21,6 +23,9 @@ WANTED_BY_KEY = {
 
 class LexiconSpec(Method):
     makes: ClassVar[str]
+
+    licence: str | None = Field(None, exclude=True)
+    """For cards. It is no setting, so changing it redoes nothing."""
 
     @abstractmethod
     def rewritten_language(self, corpora: Corpora) -> str:

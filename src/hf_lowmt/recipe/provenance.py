@@ -22,13 +22,21 @@ def provenance(plan: Plan, entries: Iterable[Entry], tests: Iterable[str] = ()) 
             written.setdefault(section, {})[name] = without_paths(entries_as_written[name])
     names = [it.name for it in needed if it.section == "corpora"]
     corpora = {it: recipe.corpora[it] for it in names if it not in recipe.validation_corpora()}
+    sources = [
+        {"name": name, "languages": it.languages, "hub": it.hub, "licence": it.licence}
+        for name, it in corpora.items()
+        if not isinstance(it, MadeCorpus)
+    ]
+    for name in (it.name for it in needed if it.section == "lexicons"):
+        # One that refers to no corpus is read from a file.
+        if (it := recipe.lexicons[name]).licence or not it.refers_to:
+            languages = it.rewrites(recipe.corpora)
+            sources.append(
+                {"name": name, "languages": languages, "hub": None, "licence": it.licence}
+            )
     return {
         "recipe": written,
-        "corpora": [
-            {"name": name, "languages": it.languages, "hub": it.hub, "licence": it.licence}
-            for name, it in corpora.items()
-            if not isinstance(it, MadeCorpus)
-        ],
+        "corpora": sources,
         "made": {name: it.maker.kind for name, it in corpora.items() if isinstance(it, MadeCorpus)},
     }
 

@@ -8,7 +8,7 @@ from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.hub.upload import check_config_name, check_repository_id
 from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec
 from hf_lowmt.recipe.document import FaultError
-from hf_lowmt.recipe.lexicon_spec import WANTED_BY_KEY
+from hf_lowmt.recipe.lexicon_spec import DICTIONARY, WANTED_BY_KEY
 from hf_lowmt.recipe.spec import AS_LIST, Language, Spec, one_of
 
 if TYPE_CHECKING:
@@ -40,10 +40,16 @@ class Publication(Spec):
     seed: int = 0
     config: Annotated[str, AfterValidator(check_config_name)] | None = None
 
-    def check(self, recipe: "Recipe") -> None:
+    def check(self, recipe: "Recipe", earlier: list[Self]) -> None:
         for key, section in _SECTIONS.items():
             if (name := getattr(self, key)) and name not in (entries := getattr(recipe, section)):
                 raise FaultError((key,), unknown(f"name in {section}", name, entries))
+        for other in earlier:
+            if (other.to, bool(other.corpus)) == (self.to, bool(self.corpus)):
+                if other._place(recipe) == self._place(recipe):
+                    raise FaultError(("to",), "would overwrite an earlier entry; choose another")
+                if other.public != self.public:
+                    raise FaultError(("to",), "entries of one repository must agree on `public`")
         if self.system and self.adapter and not recipe.systems[self.system].lora:
             raise FaultError(("adapter",), f"{self.system} has no `lora`")
         if self.corpus in recipe.validation_corpora():
@@ -52,6 +58,9 @@ class Publication(Spec):
         if self.lexicon:
             names = recipe.lexicons[self.lexicon].file_names(recipe.corpora)
             languages = [name.partition(".")[0] for name in names]
+            is_dictionary = recipe.lexicons[self.lexicon].makes == DICTIONARY
+            if len(names) > 1 and not (self.language or is_dictionary):
+                raise FaultError(("lexicon",), f"choose its `language`: {', '.join(languages)}")
         elif self.corpus:
             languages = recipe.corpora[self.corpus].languages
         if self.language and self.language not in languages:
@@ -65,6 +74,10 @@ class Publication(Spec):
             ]
             if name not in fitting:
                 raise FaultError(("augment",), unknown(f"{wanted} for {language}", name, fitting))
+
+    def _place(self, recipe: "Recipe") -> str | None:
+        """In its repository, which holds one model, one lexicon of a kind, or many configs."""
+        return recipe.lexicons[self.lexicon].makes if self.lexicon else self.config or self.corpus
 
     @model_validator(mode="after")
     def _one_thing(self) -> Self:

@@ -15,7 +15,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import digest_value, link, move_aside, read_json, write_bytes, write_json
-from hf_lowmt.finished import FORMAT_VERSION, NotARunError, check_version
+from hf_lowmt.finished import FORMAT_VERSION, LEXICON_FACTS, NotARunError, check_version
 from hf_lowmt.recipe.data_steps import CORPUS_FILE, DataSteps, dataset_of
 from hf_lowmt.recipe.describing import description, examples, similarities
 from hf_lowmt.recipe.graph import Entry
@@ -84,6 +84,8 @@ class RunFolder:
             for file in data.lexicon_files(lexicon):
                 ending = "json" if file.name == POOL_FILE else file.name
                 link(self.path / "lexicons" / f"{lexicon}.{ending}", file)
+                facts = provenance(data.plan, [Entry("lexicons", lexicon)])
+                write_json(self.path / LEXICON_FACTS / f"{lexicon}.{ending}", facts)
         for corpus in data.recipe.graph.used_by(name, "corpora"):
             if isinstance(data.recipe.corpora[corpus], MadeCorpus):
                 self._link_corpus(corpus, name, data)
@@ -178,11 +180,17 @@ class RunFolder:
             if any(result["test"] == name for result in results)
         }
         recipe = data.plan.document.path.resolve()
-        contents = {"name": f"{recipe.parent.name}/{recipe.name}", "baseline": data.recipe.baseline}
+        contents: Notes = {
+            "name": f"{recipe.parent.name}/{recipe.name}",
+            "baseline": data.recipe.baseline,
+        }
+        unfinished = [it for it in data.plan.recipe.systems if it not in by_system]
+        contents |= {"systems": [*by_system], "unfinished": unfinished, "tests": tests}
+        # If the run stops before it writes the next report, the last must not pass for it.
+        for name in OUTPUTS:
+            (self.path / name).unlink(missing_ok=True)
         write_json(self.path / "results.json", results)
-        write_json(
-            self.path / "contents.json", contents | {"systems": [*by_system], "tests": tests}
-        )
+        write_json(self.path / "contents.json", contents)
 
 
 def _statistics(scoring: Scoring, written: Step) -> bytes:

@@ -92,7 +92,9 @@ class TestView:
         edges = np.quantile(measured, np.arange(1, _BUCKETS) / _BUCKETS)
         numbers = np.searchsorted(edges, measured)
         buckets = [numbers == it for it in np.unique(numbers)]
-        names = [f"{measured[it].min()} to {measured[it].max()} (n={it.sum()})" for it in buckets]
+        names = [
+            f"{_span(measured[it].min(), measured[it].max())} (n={it.sum()})" for it in buckets
+        ]
 
         def scores(statistics: Floats) -> list[tuple[float, float]]:
             totals = np.array([statistics[it].sum(0) for it in buckets])
@@ -128,6 +130,10 @@ def marked(text: str, other: str) -> list[tuple[str, bool]]:
     own, others = _WORD_OR_SPACE.findall(text), _WORD_OR_SPACE.findall(other)
     edits = SequenceMatcher(str.isspace, own, others, autojunk=False).get_opcodes()
     return [("".join(own[a:b]), kind != "equal") for kind, a, b, _, _ in edits if a < b]
+
+
+def _span(low: int, high: int) -> str:
+    return f"{low} to {high}" if low < high else str(low)
 
 
 def _spread(items: Sequence[int], most: int) -> list[int]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from math import isfinite
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
@@ -72,9 +73,9 @@ def _learning_curves(run: FinishedRun) -> Iterator[Chart]:
     for measure, label in {"chrf": "chrF", "perplexity": "perplexity"}.items():
         groups: dict[str, list[tuple[str, list[tuple[float, float]]]]] = {}
         for name, about in run.systems.items():
-            if by_step := run.notes(name, "training").get(f"validation_{measure}_by_step"):
+            by_step = run.notes(name, "training").get(f"validation_{measure}_by_step", {})
+            if curve := [(float(step), it) for step, it in by_step.items() if isfinite(it)]:
                 sets = ", ".join(f"{it} ({' to '.join(way)})" for it, way in about["validation"])
-                curve = [(float(step), value) for step, value in by_step.items()]
                 groups.setdefault(sets, []).append((name, curve))
         for sets, curves in groups.items():
             for start in range(0, len(curves), _CURVES_A_CHART):

@@ -1,5 +1,6 @@
 """Scores as tables: in Markdown, which reads well in a terminal too, and in LaTeX."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import stdev
 from typing import NamedTuple
@@ -16,11 +17,11 @@ _LATEX_SIGNS = str.maketrans({"▲": r"$\uparrow$", "▼": r"$\downarrow$", "±"
 
 
 class Table(NamedTuple):
-    """One metric, for the systems that took the same tests."""
+    """One metric, for systems that have tests in common."""
 
     metric: str
     tests: tuple[str, ...]
-    rows: dict[str, list[Cell]]
+    rows: dict[str, list[Cell | None]]
 
     @property
     def headers(self) -> list[str]:
@@ -29,30 +30,41 @@ class Table(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        cells = [cell for row in self.rows.values() for cell in row]
-        baselines = dict.fromkeys(it["baseline"] for it in cells)
+        cells = [cell for row in self.rows.values() for cell in row if cell]
+        by_test = {it["test"]: it["baseline"] for it in cells}
+        [(usual, _)] = Counter(by_test.values()).most_common(1)
+        baselines = [usual, *(f"on {test}, {it}" for test, it in by_test.items() if it != usual)]
         signatures = dict.fromkeys(it["signature"] for it in cells)
-        means = (f"The {it}." for it in self.tests if it.startswith(ZERO_SHOT_MEAN))
-        return [f"Baseline: {', '.join(baselines)}.", *means, *signatures]
+        means = (
+            f"The {it.replace(' (', ' is of ')[:-1]}."
+            for it in self.tests
+            if it.startswith(ZERO_SHOT_MEAN)
+        )
+        return [f"Baseline: {'; '.join(baselines)}.", *means, *signatures]
 
 
 def tables_of(cells: Sequence[Cell]) -> Iterator[Table]:
     for metric in dict.fromkeys(cell["metric"] for cell in cells):
-        rows: dict[str, list[Cell]] = {}
-        for cell in cells:
-            if cell["metric"] == metric:
-                rows.setdefault(cell["system"], []).append(cell)
-        groups: dict[tuple[str, ...], dict[str, list[Cell]]] = {}
-        for system, row in rows.items():
-            groups.setdefault(tuple(cell["test"] for cell in row), {})[system] = row
-        yield from (Table(metric, tests, group) for tests, group in groups.items())
+        found = {(it["system"], it["test"]): it for it in cells if it["metric"] == metric}
+        systems, tests = (list(dict.fromkeys(side)) for side in zip(*found, strict=True))
+        groups: list[set[str]] = []
+        for system in systems:
+            own = {test for test in tests if (system, test) in found}
+            joined = own.union(*(it for it in groups if it & own))
+            groups = [*(it for it in groups if not it & own), joined]
+        for group in sorted(groups, key=lambda it: min(map(tests.index, it))):
+            columns = tuple(test for test in tests if test in group)
+            rows = {system: [found.get((system, test)) for test in columns] for system in systems}
+            yield Table(metric, columns, {name: row for name, row in rows.items() if any(row)})
 
 
 def number(value: float, metric: str, sign: str = "") -> str:
     return f"{value:{sign}.{decimals_of(metric)}f}"
 
 
-def cell_text(cell: Cell) -> str:
+def cell_text(cell: Cell | None) -> str:
+    if cell is None:
+        return "-"
     score, low, high = (
         number(it, cell["metric"]) for it in (cell["score"], cell["low"], cell["high"])
     )

@@ -20,6 +20,8 @@ def verdict(run: FinishedRun) -> list[str]:
     """Paragraphs: the recommendations, then each test, then what to bear in mind."""
     cells = [it for it in run.cells if it["metric"] == main_metric(run)]
     paragraphs = [" ".join(_recommending(it, run, cells)) for it in run.recommendations]
+    if run.unfinished:
+        paragraphs.append(f"Not finished, and so not compared: {', '.join(run.unfinished)}.")
     validated = [way for it in run.recommendations for way in it.directions]
     taken = {name: it for name, it in run.tests.items() if any(c["test"] == name for c in cells)}
     others = [it["direction"] for it in taken.values() if it["direction"] not in validated]
