@@ -80,6 +80,15 @@ def test_the_headline_is_the_best_on_validation_against_an_equal_baseline(paper,
     assert f"| {rows['baseline-long'][0]['score']:.1f} | {rows[best][0]['score']:.1f} |" in README
 
 
+def test_the_dictionary_table_is_that_of_its_file():
+    page = (ROOT / "recipes/sepedi/README.md").read_text("utf-8")
+    for it in read_json(ROOT / "recipes/sepedi/dictionaries.json"):
+        assert (
+            f"| {it['precision_at_1']:.1f} | {it['on_tuning_half']:.1f} | {it['chrf']:.1f} |"
+            in page
+        )
+
+
 def test_the_other_headlines_are_those_of_the_results():
     rows = chrf_table("selectnoise/comparison.json").rows
     systems = ["vanilla", "random", "selectnoise", "imitate-without-to-high", "imitate"]

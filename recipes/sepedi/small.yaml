@@ -54,7 +54,8 @@ systems:
   paper-10: {train: [*real, {corpus: by-paper-10, weight: 2}]}
   ours: {train: [*real, {corpus: by-ours, weight: 2}]}
   ours-10: {train: [*real, {corpus: by-ours-10, weight: 2}]}
-  together: {train: [*real, {corpus: noised-filtered, weight: 1}, {corpus: by-ours-10, weight: 1}]}
+  # The best back-translation and the best replacement, by validation.
+  together: {train: [*real, {corpus: filtered, weight: 1}, {corpus: by-ours, weight: 1}]}
 
   # As many steps as a back-translated system has with its reverse model. The last three go on from
   # where their first half ended.
