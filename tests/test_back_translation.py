@@ -383,8 +383,8 @@ ITERATED = [
 def test_one_entry_iterates_both_directions_and_publishes_each_ones_best(
     recipe, tmp_path, translated
 ):
-    run = run_recipe(recipe, out := tmp_path / "out", ITERATED, ["forward"])
-    assert {(it["system"], it["test"]) for it in run.results} == {
+    run_recipe(recipe, out := tmp_path / "out", ITERATED, ["forward"])
+    assert {(it["system"], it["test"]) for it in read_json(out / "results.json")} == {
         ("forward", "es"),
         ("forward.reverse", "en"),
     }

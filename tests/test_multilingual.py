@@ -78,7 +78,7 @@ def test_groups_are_systems_with_their_own_tests_and_share_a_row(recipe, tmp_pat
         *[("grouped.Latn", "spa"), ("grouped.Deva", "hin"), ("grouped.Deva", "mar")],
     ]
     rows = [line.split()[1] for line in table.splitlines() if line.startswith("| ")]
-    assert rows == ["chrf", "all", "child", "grouped"]
+    assert rows == ["chrF", "all", "child", "grouped"]
     counts = read_json(tmp_path / "out/systems/grouped.Deva/data.json")
     assert [role for role in counts if role.startswith("train")] == [
         "train.indic.eng_Latn-hin_Deva",

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from hf_lowmt.recipe import sources
 from hf_lowmt.recipe.loading import load_plan
-from hf_lowmt.recipe.sources import Source
 from hf_lowmt.report.table import cell_text, tables_of
 
 from support import ROOT, read_json
@@ -24,7 +24,8 @@ ROWS = {
 @pytest.fixture
 def rows_of(monkeypatch):
     """The systems of a recipe that take tests. Its corpora need not be there."""
-    monkeypatch.setattr(Source, "local_files", lambda _: [])
+    monkeypatch.setattr(sources, "files_at", lambda *_: [])
+    monkeypatch.setattr(sources.Source, "local_files", lambda _: [])
 
     def rows(name):
         recipe = load_plan(ROOT / "recipes" / name).recipe

@@ -54,7 +54,8 @@ def test_the_size_of_the_untranslated_text_can_be_swept(cli, recipe, tmp_path):
     assert status == 0, error
     names = ["vanilla", "vanilla.seed2", "noised.last_line=30", "noised.last_line=60"]
     assert [row["system"] for row in read_json(tmp_path / "out/results.json")[::2]] == names
-    assert all(f"| {name} " in printed for name in names)
+    assert [name for name in names if f"| {name} " not in printed] == ["vanilla.seed2"]
+    assert " ±" in next(line for line in printed.splitlines() if line.startswith("| vanilla "))
     weights = tmp_path.glob("out/systems/*/model/model.safetensors")
     assert len({file.read_bytes() for file in weights}) == 4
     counts = read_json(tmp_path / "out/systems/noised.last_line=30/data.json")
