@@ -64,3 +64,7 @@ LEARNED = {"comet", "bleurt"}
 def decimals_of(metric: str) -> int:
     """Learned metrics keep their packages' scale of about 0 to 1; the others go to 100."""
     return 3 if metric in LEARNED else 1
+
+
+def number(value: float, metric: str, sign: str = "") -> str:
+    return f"{value:{sign}.{decimals_of(metric)}f}"

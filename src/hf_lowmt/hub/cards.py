@@ -12,7 +12,7 @@ import yaml
 from huggingface_hub import ModelCard, ModelCardData
 from jinja2 import Environment, FunctionLoader
 
-from hf_lowmt.evaluation.formulas import decimals_of
+from hf_lowmt.evaluation.formulas import number
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.text.languages import short_code
 from hf_lowmt.text.markup import markdown_text
@@ -82,7 +82,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "text": markdown_text,
         "yaml_block": _yaml_block,
-        "number": lambda value, metric: f"{value:.{decimals_of(metric)}f}",
+        "number": number,
     }
     environment.tests |= {
         "non_commercial": lambda licence: bool(_NON_COMMERCIAL.search(licence)),

@@ -63,9 +63,7 @@ def model_upload(
     own = (folder / CARD).read_text("utf-8-sig") if CARD in names else ""
     metadata, text = split_card(own, folder)
     base = settings_in(folder / ADAPTER_SETTINGS).get(_BASE)
-    metadata["base_model"] = (
-        (base_model or base) if base else base_model or metadata.get("base_model")
-    )
+    metadata["base_model"] = base_model or base or metadata.get("base_model")
     metadata.setdefault("language", list(map(short_code, record.sources + record.targets)))
     cells = compare(it for name, it in run.scored if name == system) if run else []
     if facts:

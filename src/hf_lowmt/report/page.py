@@ -10,14 +10,14 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined, Template
 
 from hf_lowmt.evaluation.comparison import METHOD
-from hf_lowmt.evaluation.formulas import LABELS
+from hf_lowmt.evaluation.formulas import LABELS, number
 from hf_lowmt.files import write_json, write_text
 from hf_lowmt.finished import FinishedRun, Notes
 from hf_lowmt.report import table
 from hf_lowmt.report.analyses import TestView, marked
 from hf_lowmt.report.charts import Chart, chart
 from hf_lowmt.report.verdict import main_metric, verdict
-from hf_lowmt.text.languages import english_name, short_code
+from hf_lowmt.text.languages import english_name, script_of, short_code
 from hf_lowmt.text.markup import markdown_text
 
 OUTPUTS = ("report.html", "report.md", "report.tex", "comparison.json")
@@ -61,10 +61,10 @@ def _template() -> Template:
     environment.globals |= {
         "METHOD": METHOD,
         "cell_text": table.cell_text,
-        "number": table.number,
+        "number": number,
         "marked": marked,
         "english_name": english_name,
-        "tag_of": lambda code: f"{short_code(code)}-{code[4:]}",
+        "tag_of": lambda code: f"{short_code(code)}-{script_of(code)}",
     }
     return environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from hf_lowmt.evaluation.comparison import METHOD, ZERO_SHOT_MEAN
-from hf_lowmt.evaluation.formulas import LABELS, decimals_of
+from hf_lowmt.evaluation.formulas import LABELS, number
 from hf_lowmt.evaluation.results import Cell
 from hf_lowmt.text.markup import latex_text, markdown_text
 
@@ -56,10 +56,6 @@ def tables_of(cells: Sequence[Cell]) -> Iterator[Table]:
             columns = tuple(test for test in tests if test in group)
             rows = {system: [found.get((system, test)) for test in columns] for system in systems}
             yield Table(metric, columns, {name: row for name, row in rows.items() if any(row)})
-
-
-def number(value: float, metric: str, sign: str = "") -> str:
-    return f"{value:{sign}.{decimals_of(metric)}f}"
 
 
 def cell_text(cell: Cell | None) -> str:

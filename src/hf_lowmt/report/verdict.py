@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from hf_lowmt.evaluation.formulas import LABELS
+from hf_lowmt.evaluation.formulas import LABELS, number
 from hf_lowmt.evaluation.results import Cell
 from hf_lowmt.finished import FinishedRun, Recommendation
-from hf_lowmt.report.table import number
 from hf_lowmt.text.languages import english_name
 
 _FEW_SENTENCES = 200
