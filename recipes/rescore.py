@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 from hf_lowmt.corpus.lines import file_lines
-from hf_lowmt.corpus.rows import RowCounts, keep_rows
+from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.files import write_json
@@ -27,7 +27,7 @@ def main() -> None:
     plan = load_plan(options.recipe, options.set)
     recipe, scored = plan.recipe, []
     for test, spec in recipe.tests.items():
-        rows = list(keep_rows(spec.rows(spec.content_id()), spec.reading_rules(), RowCounts()))
+        rows = [row for _, row in spec.rows(spec.content_id(), RowCounts())]
         sources, references = [row[0] for row in rows], [row[1:] for row in rows]
         for metric in recipe.metrics:
             scoring = Scoring(metric, references, spec.direction[1], sources)

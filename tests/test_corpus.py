@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 from datasets import Dataset, DatasetDict, Features, Translation
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_lowmt import (
@@ -12,7 +12,9 @@ from hf_lowmt import (
     read_corpus,
     read_hub_corpus,
     remove_overlap,
+    split_corpus,
 )
+from hf_lowmt.text.words import comparison_key
 
 from support import write_lines
 
@@ -35,6 +37,7 @@ def pairs_in(corpus):
         ("no-last-newline", 'año\n"NA\nnull'.encode()),
         ("windows", 'año\r\n"NA\r\nnull\r\n'.encode("utf-8-sig")),
         ("old-mac", 'año\r"NA\rnull\r'.encode()),
+        ("old-mac-ended-on-unix", 'año\r"NA\rnull\n'.encode()),
         ("padded", ' año\t\n"NA \nnull\n'.encode()),
         ("packed.GZ", gzip.compress('año\n"NA\nnull\n'.encode(), mtime=0)),
     ],
@@ -100,7 +103,6 @@ def test_another_encoding_is_named_by_line_and_can_be_given(tmp_path):
         ("cut.gz", gzip.compress(b"hola\n" * 99)[:-9], "cannot be read"),
         ("fake.gz", b"hola\n", "Not a gzipped file"),
         ("endless", b"hola\n" + b"a" * 1_000_001, "line 2: longer than"),
-        ("table.csv", b"es,en\nhola,hello\n", "one sentence a line"),
         ("missing", None, "No such file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -117,7 +119,7 @@ def test_unusable_files_are_named_with_the_cause(tmp_path, name, content, messag
     [
         (["a.en", "a.es"], LANGUAGES, "its name says eng_Latn"),
         (["a.eng_Latn.txt", "a.spa_Latn.txt"], LANGUAGES, "its name says eng_Latn"),
-        (["a"], LANGUAGES, "one file for each"),
+        (["a", "b", "c"], LANGUAGES, "one file for each"),
         (["a", "b"], ["es", "en"], "as in spa_Latn"),
         (["a", "b"], ["spa_Latn", "spa_Latn"], "each once"),
     ],
@@ -134,15 +136,73 @@ def test_a_language_need_not_be_in_flores(tmp_path):
 
 
 def test_cleaning_counts_each_row_once_under_its_reason():
-    kept = [("hola", "hello"), ("hola", "hi"), ("क्\u200dष", "ksha")]
+    kept = [("hola", "hello"), ("hola", "hi"), ("k क्\u200dष", "ksha"), ("12", "twelve")]
     dropped = [("hola", "hello"), ("OK", "OK"), ("sí", "yes " * 30), ("a" * 2001, "b" * 2001)]
+    dropped += [("привет 1", "hello")]
     counts = RowCounts()
     assert pairs_in(clean_corpus(corpus_of(*kept, *dropped, ("x", None)), counts=counts)) == kept
     assert counts.as_dict() == {
-        "read": 8,
-        "kept": 3,
-        "dropped": {"duplicate": 1, "identical": 1, "length_ratio": 1, "too_long": 1, "blank": 1},
+        "read": 10,
+        "kept": 4,
+        "dropped": dict.fromkeys(
+            ["duplicate", "identical", "length_ratio", "too_long", "wrong_script", "blank"], 1
+        ),
     }
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("zho_Hans", "你好"),
+        ("jpn_Jpan", "はい"),
+        ("kor_Hang", "네"),
+        ("urd_Aran", "ہاں"),
+        ("xxx_Qaaa", "a"),
+    ],
+)
+def test_a_script_need_not_be_one_of_unicode(code, text):
+    assert clean_corpus(Dataset.from_dict({code: [text]}))[code][:] == [text]
+
+
+def test_cleaning_gives_one_form_and_keeps_joiners():
+    typed = corpus_of(("an\u0303o\u00a0 \nnuevo", "a\u200db"), ("año nuevo", "a\u200db"))
+    assert pairs_in(clean_corpus(typed)) == [("año nuevo", "a\u200db")]
+
+
+def test_dropped_rows_are_listed_as_text_with_their_places(tmp_path):
+    (tmp_path / "a.csv").write_text("es,en\n=1+1,\nsí,yes\nsí,yes\n", "utf-8")
+    for _rerun in range(2):
+        counts = RowCounts(dropped_file=tmp_path / "dropped.tsv")
+        clean_corpus(read_corpus(tmp_path / "a.csv", LANGUAGES, counts=counts), counts=counts)
+    assert (tmp_path / "dropped.tsv").read_text("utf-8-sig").splitlines() == [
+        "dropped as\tplace\tspa_Latn\teng_Latn",
+        "blank\tline 2\t'=1+1\t",
+        "duplicate\tcorpus row 2\tsí\tyes",
+    ]
+    with pytest.raises(InputError, match="no list of dropped rows"):
+        RowCounts(dropped_file=tmp_path / "a.csv")
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(*[st.text("abA .", max_size=3)] * 2), max_size=30), st.integers(0, 9))
+def test_no_sentence_is_in_two_parts_of_a_split(rows, seed):
+    rows += [(f"uno {number}", f"one {number}") for number in range(6)]
+    parts = split_corpus(
+        corpus_of(*rows), valid=2, test=3, seed=seed, counts=(counts := RowCounts())
+    )
+    keys = [{comparison_key(cell) for row in pairs_in(it) for cell in row} for it in parts.values()]
+    assert sum(map(len, keys)) == len(set().union(*keys))
+    assert (len(parts["valid"]), len(parts["test"])) == (2, 3)
+    assert (counts.read, counts.kept) == (len(rows), sum(map(len, parts.values())))
+
+
+def test_a_split_follows_its_seed():
+    corpus = corpus_of(*((f"uno {number}", f"one {number}") for number in range(100)))
+    first, again, other = (pairs_in(split_corpus(corpus, seed=it)["test"]) for it in (1, 1, 2))
+    assert first == again != other
+    assert len(first) == 10
+    with pytest.raises(InputError, match="cannot be held out"):
+        split_corpus(corpus, test=100)
 
 
 def test_overlap_ignores_case_punctuation_form_and_language_but_not_marks():
@@ -185,9 +245,9 @@ def test_hub_columns_that_name_no_language_must_be_named(hub, tmp_path):
     hub.publish("datasets", "someone/flat", tmp_path)
     named = {"spa_Latn": "tgt", "eng_Latn": "src"}
     assert pairs_in(read_hub_corpus("someone/flat", named, split="test")) == [("año", "year")]
-    with pytest.raises(InputError, match="accepted: id, src, tgt"):
+    with pytest.raises(InputError, match=r"(?s)holds spa_Latn.*2\. 'src', then 'year'"):
         read_hub_corpus("someone/flat", LANGUAGES, split="test")
-    with pytest.raises(InputError, match="not sentences"):
+    with pytest.raises(InputError, match="holds ind_Latn"):
         read_hub_corpus("someone/flat", ["ind_Latn"], split="test")
     with pytest.raises(InputError, match=r"someone/flat.*Unknown split"):
         read_hub_corpus("someone/flat", named)

@@ -157,7 +157,7 @@ def test_lines_keep_their_place_and_spacing_and_are_dropped_together(ok, folder)
         ("augment word-noise valid.spa_Latn --out .", "exists; give --out another"),
         ("augment word-noise valid.spa_Latn train.eng_Latn --out new", "unequal length"),
         ("augment word-noise valid.spa_Latn ./valid.spa_Latn --out new", "two files are named"),
-        ("augment word-noise words.tsv --out new", "tables and archives"),
+        ("augment word-noise words.tsv --out new", "Name it as FILE#HEADER"),
         ("augment word-noise none.txt --out new", "none.txt: cannot be read"),
         ("augment word-noise valid.spa_Latn --out words.tsv", "takes a folder"),
         ("augment word-noise valid.spa_Latn --out new --delete 2", "between 0 and 1"),

@@ -83,3 +83,16 @@ def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_pa
     done = subprocess.run(command, capture_output=True, text=True, timeout=200)
     assert done.returncode != 0
     assert done.stderr.count("files of unequal length") == 1
+
+
+def test_jobs_give_the_models_of_a_run_in_turn_and_do_a_common_step_once(cli, recipe, tmp_path):
+    more = sets(
+        "systems.vanilla_beams={like: vanilla, decoding: {num_beams: 2}}",
+        "systems.noised.train=[{corpus: pairs}]",
+        "systems.child={like: vanilla, init: {system: noised}}",
+    )
+    assert cli("run", recipe, "--out", tmp_path / "one", *more)[0] == 0
+    status, _, log = cli("run", recipe, "--out", tmp_path / "two", "--jobs", 2, *more)
+    assert (status, log.count(" weights (100.0%)")) == (0, 2), log
+    for file in ("results.json", "systems/child/model/model.safetensors"):
+        assert (tmp_path / "one" / file).read_bytes() == (tmp_path / "two" / file).read_bytes()

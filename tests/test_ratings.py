@@ -262,7 +262,7 @@ def test_a_spoiled_sheet_is_refused_with_its_row(cli, ok, filled):
     changes = {
         "row 4, meaning: '6' is no rating": lambda rows: with_cell(rows, 3, 3, 6),
         "row 4, meaning: '3.5' is no": lambda rows: with_cell(rows, 3, 3, 3.5),
-        "row 4, meaning: 'True' is no": lambda rows: with_cell(rows, 3, 3, True),
+        "row 4, meaning: 'TRUE' is no": lambda rows: with_cell(rows, 3, 3, True),
         "row 4, meaning: '#N/A' is no": lambda rows: with_cell(rows, 3, 3, "#N/A"),
         "row 6, meaning: '3 or 4' is no": lambda rows: [[], [], *with_cell(rows, 3, 3, "3 or 4")],
         "row 4: '' is no ID": lambda rows: with_cell(rows, 3, 0, None),
@@ -304,7 +304,7 @@ def test_bad_input_is_named_and_changes_nothing(cli, ok, folder):
         f"{export} new alpha=beta.txt": "both named 'alpha'",
         f"{export} new --raters 0": "--raters is 0",
         f"{export} new --sentences 0": "--sentences is 0",
-        f"{export} new --encoding none": "name an encoding",
+        f"{export} new --encoding none": "give --encoding",
         "export alpha.txt --source blank.txt --out new": "has no text",
         "read out": "no ratings yet",
         "read .": "key.json: cannot be read",

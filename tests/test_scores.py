@@ -90,7 +90,7 @@ def test_two_copies_are_never_different_and_a_better_system_is(files, cli):
         ("weak --reference ref --metric bleu=x", "take a checkpoint"),
         ("weak --reference ref --baseline none", "unknown system"),
         ("weak --reference ref --target en", "not a language code"),
-        ("--reference ref ref2 weak", "put the translations first"),
+        ("--reference ref ref2 weak", "put the options last"),
         ("blank --reference blank", "no reference"),
         ("short --reference short --metric ter", "line 1 has 2,000 words"),
     ],

@@ -1,5 +1,7 @@
 """`hf-lowmt train`."""
 
+import unicodedata
+
 import pytest
 import yaml
 from hypothesis import given
@@ -10,6 +12,7 @@ from hf_lowmt.corpus.splitting import held_out_rows
 from hf_lowmt.text.words import comparison_key
 
 from support import ROOT, edit, read_json, sample, sets, write_lines
+from table_support import write_xlsx
 
 DEMO = ROOT / "recipes/demo"
 SPANISH, ENGLISH = sample("train.spa_Latn")[:60], sample("train.eng_Latn")[:60]
@@ -53,6 +56,17 @@ def test_it_splits_trains_and_leaves_a_recipe_that_runs(train, cli, tmp_path):
     moved = out.rename(tmp_path / "moved")
     _, printed, _ = cli("run", moved / "recipe.yaml", "--out", moved, "--dry-run")
     assert "systems.trained: already trained" in printed
+
+
+def test_a_spreadsheet_trains_as_its_text_files_do(train, tmp_path):
+    rows = [("Mine", "English"), (None, "x"), *zip(SPANISH, ENGLISH, strict=True)]
+    rows[2] = tuple(unicodedata.normalize("NFD", cell).replace(" ", "\n", 1) for cell in rows[2])
+    train()
+    status, _, log = train(
+        "--source", "spa_Latn=Mine", files=[write_xlsx(tmp_path / "a.xlsx", rows)]
+    )
+    assert status == 0, log
+    assert len([*tmp_path.glob("out/text-*"), *tmp_path.glob("out/store/weights-*")]) == 2
 
 
 def test_a_rerun_trains_nothing_and_keeps_an_edited_recipe(train, tmp_path):

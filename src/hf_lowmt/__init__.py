@@ -36,6 +36,7 @@ _HOMES = {
     "remove_overlap": "corpus.overlap",
     "score": "evaluation.metrics",
     "score_dictionary": "lexicon.precision",
+    "split_corpus": "corpus.splitting",
     "use_fresh_noise": "training.fresh_noise",
 }
 __all__ = list(_HOMES)
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from hf_lowmt.corpus.rows import RowCounts as RowCounts
     from hf_lowmt.corpus.scripts import convert_script as convert_script
     from hf_lowmt.corpus.scripts import normalize_indic as normalize_indic
+    from hf_lowmt.corpus.splitting import split_corpus as split_corpus
     from hf_lowmt.decoding.translator import Translator as Translator
     from hf_lowmt.errors import InputError as InputError
     from hf_lowmt.evaluation.integration import compute_metrics_for as compute_metrics_for

@@ -15,6 +15,18 @@ class FirstProcessFailedError(Exception):
     """Ends the other processes of a run. The first has said why."""
 
 
+def is_out_of_space(error: BaseException) -> bool:
+    # torch, safetensors and tokenizers raise errors of their own, which only say so in words.
+    signs = (
+        "No space left",
+        "quota exceeded",
+        "File too large",
+        "file write failed",
+        "unexpected pos",
+    )
+    return any(sign in str(error) for sign in signs)
+
+
 def unknown(what: str, given: object, accepted: Iterable[str]) -> str:
     """Say that `given` is no known `what`, with the nearest choice and all accepted ones."""
     choices = list(accepted)

@@ -11,6 +11,9 @@ from typing import Any
 
 logger = logging.getLogger(__name__)
 
+Notes = dict[str, Any]
+"""Facts on their way to or from a JSON file."""
+
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())

@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from datasets import Dataset
@@ -13,12 +13,11 @@ from hf_lowmt.corpus.rows import Row, rows_of
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.results import Cell, Result
-from hf_lowmt.files import read_json
+from hf_lowmt.files import Notes, read_json
 
 FORMAT_VERSION = 1
 LEXICON_FACTS = ".lexicon-sources"
 """A folder that says, under each lexicon's file name, what it was made from."""
-Notes = dict[str, Any]
 
 
 class Recommendation(NamedTuple):

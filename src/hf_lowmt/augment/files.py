@@ -4,15 +4,14 @@ import gzip
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 from hf_lowmt.augment.add_phrase_pairs import AddPhrasePairs
 from hf_lowmt.augment.replace_words import ReplaceWords
-from hf_lowmt.corpus.lines import aligned_rows
-from hf_lowmt.corpus.reading import require_order, require_text_files
-from hf_lowmt.corpus.rows import CHUNK_ROWS, Row, RowCounts, keep_rows
+from hf_lowmt.corpus.reading import require_order
+from hf_lowmt.corpus.rows import Row, RowCounts, in_columns, keep_rows
+from hf_lowmt.corpus.texts import aligned_lines, table_and_column
 from hf_lowmt.errors import InputError
 
 
@@ -25,7 +24,7 @@ def rewrite_files(
     rewrite: Callable[[Sequence[str]], list[str]], files: Sequence[Path], out: Path, encoding: str
 ) -> Written:
     def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
-        for first, *others in _columns(keep_rows(rows, {}, counts)):
+        for first, *others in in_columns(keep_rows(rows, {}, counts)):
             yield from zip(rewrite(first), *others, strict=True)
 
     return _write(change, files, out, encoding)
@@ -44,16 +43,19 @@ def add_to_files(add: AddPhrasePairs, files: Sequence[Path], out: Path, encoding
     require_order(files, [add.source, add.target])
 
     def change(rows: Iterator[Row], counts: RowCounts) -> Iterator[Row]:
-        for sources, targets in _columns(keep_rows(rows, {}, counts)):
+        for sources, targets in in_columns(keep_rows(rows, {}, counts)):
             added = add({add.source: sources, add.target: targets})
             yield from zip(added[add.source], added[add.target], strict=True)
 
     return _write(change, files, out, encoding)
 
 
-def _columns(rows: Iterator[Row]) -> Iterator[list[Sequence[str]]]:
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        yield list(zip(*chunk, strict=True))
+def _name_of(file: Path) -> str:
+    """What is written is lines of text, whatever they were read from."""
+    table, column = table_and_column(file)
+    if column is not None:
+        return f"{table.stem}.{Path(column).name}.txt"
+    return file.stem if file.suffix.lower() == ".zip" else file.name
 
 
 def _write(
@@ -63,8 +65,8 @@ def _write(
     encoding: str,
 ) -> Written:
     """Nothing is overwritten, and no file appears before all are whole."""
-    require_text_files(files)
-    names, counts, lines = [file.name for file in files], RowCounts(), 0
+    rows = aligned_lines(files, encoding, strip="\r\n")
+    names, counts, lines = list(map(_name_of, files)), RowCounts(), 0
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; --out takes a folder")
     for name in names:
@@ -76,7 +78,7 @@ def _write(
     with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
         with ExitStack() as stack:
             streams = [stack.enter_context(_opened(Path(draft, name))) for name in names]
-            for row in change(aligned_rows(files, encoding, strip="\r\n"), counts):
+            for row in change(rows, counts):
                 lines += 1
                 for stream, line in zip(streams, row, strict=True):
                     stream.write(f"{line}\n".encode())

@@ -1,16 +1,20 @@
 """The `hf-lowmt` command. Heavy imports wait inside the commands, so that `--help` is instant."""
 
+import errno
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from tempfile import gettempdir
+from typing import NoReturn
 
 import typer
 
-from hf_lowmt.cli import augment, lexicon, models, ratings, results
-from hf_lowmt.errors import FirstProcessFailedError, InputError
+from hf_lowmt.cli import augment, corpora, lexicon, models, ratings, results
+from hf_lowmt.errors import FirstProcessFailedError, InputError, is_out_of_space
 
-_BAD_INPUT = 2
+_BAD_INPUT, _INTERRUPTED = 2, 130
+_GO_ON = "Finished work is kept; run the same command to go on"
 
 app = typer.Typer(
     help="Machine translation for languages with little or no parallel text.",
@@ -20,6 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(models.app)
+app.add_typer(corpora.app)
 app.add_typer(results.app)
 app.add_typer(lexicon.app, name="lexicon")
 app.add_typer(augment.app, name="augment")
@@ -33,11 +38,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="hf-lowmt")
     except InputError as error:
-        typer.echo(f"error: {error}", err=True)
-        sys.exit(_BAD_INPUT)
-    except OSError as error:
-        sys.exit(f"error: {error}")
+        _fail(error)
     except FirstProcessFailedError:
         sys.exit(1)
+    except SystemExit as exit_:
+        # typer ends so on Ctrl-C, without a word.
+        if exit_.code == _INTERRUPTED:
+            typer.echo(f"\nInterrupted. {_GO_ON}", err=True)
+        raise
+    except Exception as error:
+        if is_out_of_space(error):
+            _fail(
+                f"the disk is full ({error}). Make room in --out and in {gettempdir()}. {_GO_ON}", 1
+            )
+        if not isinstance(error, OSError):
+            raise
+        if isinstance(error, PermissionError) or error.errno == errno.EROFS:
+            _fail(f"{error.filename}: {error.strerror}; choose a folder that you can write to")
+        _fail(error, 1)
     finally:
         logger.removeHandler(handler)
+
+
+def _fail(message: object, status: int = _BAD_INPUT) -> NoReturn:
+    typer.echo(f"error: {message}", err=True)
+    sys.exit(status)

@@ -8,7 +8,18 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, DictionaryEncoding, Encoding, Seed, given, lines_in
+from hf_lowmt.cli.options import (
+    AsJson,
+    DictionaryEncoding,
+    Encoding,
+    Language,
+    Pairs,
+    Seed,
+    Sheet,
+    given,
+    headers_by_code,
+    lines_in,
+)
 from hf_lowmt.errors import InputError
 
 app = typer.Typer(help="Learn, show and score lexicons.", no_args_is_help=True)
@@ -57,9 +68,9 @@ def spelling(high: High, low: Low, out: Out, encoding: Encoding = "utf-8") -> No
 
 @app.command()
 def phrases(
-    files: Annotated[list[Path], typer.Argument(help="The source file, then the target file.")],
-    source: Annotated[str, typer.Option(metavar="CODE", help="As in eng_Latn.")],
-    target: Annotated[str, typer.Option(metavar="CODE")],
+    files: Pairs,
+    source: Language,
+    target: Language,
     out: Out,
     max_length: Annotated[int | None, typer.Option(help="Words a side.")] = None,
     min_count: int | None = None,
@@ -68,6 +79,7 @@ def phrases(
     moses: Annotated[bool, typer.Option("--moses", help="Write Moses' format, not JSON.")] = False,
     seed: Seed = 0,
     encoding: Encoding = "utf-8",
+    sheet: Sheet = None,
 ) -> None:
     """Extract a phrase table from sentence pairs."""
     from hf_lowmt.corpus.reading import read_corpus
@@ -75,7 +87,8 @@ def phrases(
     from hf_lowmt.lexicon.phrases.table import PhraseTable
 
     _require_new(out)
-    corpus, counts = read_corpus(files, [source, target], encoding=encoding), RowCounts()
+    source, target = languages = headers_by_code([source, target])
+    corpus, counts = read_corpus(files, languages, encoding=encoding, sheet=sheet), RowCounts()
     settings = given(
         max_length=max_length,
         min_count=min_count,
@@ -115,7 +128,9 @@ def dictionary(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Induce a dictionary between two close languages, from untranslated text."""
-    from hf_lowmt.corpus.reading import read_columns
+    from hf_lowmt.corpus.cleaning import BLANK
+    from hf_lowmt.corpus.rows import build_corpus
+    from hf_lowmt.corpus.texts import aligned_lines
     from hf_lowmt.lexicon.dictionary import Dictionary
     from hf_lowmt.lexicon.dictionary_file import check_name
     from hf_lowmt.lexicon.induction.adversarial import Adversarial
@@ -126,7 +141,7 @@ def dictionary(
     if (learning := given(architecture=architecture, size=size, epochs=epochs)) and vectors:
         raise InputError(f"--{next(iter(learning))} is to learn vectors; --vectors brings them")
     pairs = {
-        f"{name}_pairs": read_columns(files, [name, "third"], encoding)
+        f"{name}_pairs": build_corpus(aligned_lines(files, encoding), [name, "third"], BLANK, None)
         for name, files in {"source": source_pairs, "target": target_pairs}.items()
         if files
     }

@@ -1,6 +1,5 @@
-"""The commands that train, use and export models, and choose a neighbour for one."""
+"""The commands that train, use and export models."""
 
-import json
 import sys
 from itertools import islice
 from pathlib import Path
@@ -8,7 +7,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, Encoding, hide_library_bars
+from hf_lowmt.cli.options import (
+    Encoding,
+    Language,
+    Pairs,
+    Seed,
+    SeveralValues,
+    Sheet,
+    headers_by_code,
+    hide_library_bars,
+)
 from hf_lowmt.errors import InputError
 
 _LINES_AT_A_TIME = 2_000
@@ -52,27 +60,31 @@ def run(
     publish: Annotated[
         bool, typer.Option("--publish", help="At the end, push what the recipe's `publish` lists.")
     ] = False,
+    jobs: Annotated[
+        int, typer.Option(min=1, help="Systems to train at once, each on its own GPU or cores.")
+    ] = 1,
 ) -> None:
     """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
-    from hf_lowmt.recipe.runner import describe_run, run_recipe
+    from hf_lowmt.recipe.dry_run import describe_run
+    from hf_lowmt.recipe.runner import run_recipe
 
     hide_library_bars()
     out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
     if dry_run:
         typer.echo(describe_run(recipe, out, overrides or [], only or [], publish=publish))
-    elif finished := run_recipe(recipe, out, overrides or [], only or [], publish=publish):
+    elif finished := run_recipe(
+        recipe, out, overrides or [], only or [], publish=publish, jobs=jobs
+    ):
         typer.echo(
             f"{finished.summary}\n\nModels, translations, results.json and report.html are in {out}"
         )
 
 
-@app.command()
+@app.command(cls=SeveralValues)
 def train(
-    files: Annotated[
-        list[Path], typer.Argument(help="The source file, then the target file: a sentence a line.")
-    ],
-    source: Annotated[str, typer.Option(metavar="CODE", help="Input language, as in eng_Latn.")],
-    target: Annotated[str, typer.Option(metavar="CODE", help="Output language.")],
+    files: Pairs,
+    source: Language,
+    target: Language,
     model: Annotated[
         str | None,
         typer.Option(
@@ -93,34 +105,39 @@ def train(
     ] = None,
     lora: Annotated[bool, typer.Option("--lora", help="Train an adapter, in less memory.")] = False,
     valid: Annotated[
-        tuple[Path, Path] | None,
-        typer.Option(metavar="FILE FILE", help="Validation pairs. By default some are held out."),
+        list[Path] | None,
+        typer.Option(metavar="FILE...", help="Validation pairs. By default some are held out."),
     ] = None,
     test: Annotated[
-        tuple[Path, Path] | None,
-        typer.Option(metavar="FILE FILE", help="Test pairs. By default some are held out."),
+        list[Path] | None,
+        typer.Option(metavar="FILE...", help="Test pairs. By default some are held out."),
     ] = None,
+    sheet: Sheet = None,
+    split_seed: Seed = 0,
     encoding: Encoding = "utf-8",
     overrides: Overrides = None,
 ) -> None:
     """Train or fine-tune a model on your files. Writes a recipe into the run folder and runs it."""
     from hf_lowmt.recipe.quick import SYSTEM, Request, write_recipe
+    from hf_lowmt.recipe.quick_text import UserText
     from hf_lowmt.recipe.runner import run_recipe
 
     hide_library_bars()
-    if "=" in source + target:
-        raise InputError("text files have no headers; give --source and --target as codes alone")
-    request = Request(
+    source, target = headers = headers_by_code([source, target])
+    text = UserText(
         files,
         (source, target),
+        headers,
+        sheet,
         held_out={"valid": valid or (), "test": test or ()},
-        model=model,
-        max_steps=max_steps,
-        lora=lora,
-        related=_by_code("--related CODE=CODE", related),
-        imitate={code: Path(it) for code, it in _by_code("--imitate CODE=FILE", imitate).items()},
+        untranslated={
+            code: Path(it) for code, it in _by_code("--imitate CODE=FILE", imitate).items()
+        },
         encoding=encoding,
-        overrides=overrides or (),
+        split_seed=split_seed,
+    )
+    request = Request(
+        text, model, max_steps, lora, _by_code("--related CODE=CODE", related), overrides or ()
     )
     out = out or Path("runs", f"{source}-{target}")
     if finished := run_recipe(write_recipe(request, out), out):
@@ -178,43 +195,14 @@ def export(
     ] = None,
 ) -> None:
     """Convert a model to CTranslate2, and check that it still translates the same."""
-    from hf_lowmt.corpus.lines import file_lines
+    from hf_lowmt.corpus.texts import text_lines
     from hf_lowmt.decoding.ctranslate.export import export_model
 
     hide_library_bars()
-    lines = list(islice(filter(None, file_lines(check)), _LINES_CHECKED)) if check else []
+    lines = list(islice(filter(None, text_lines(check)), _LINES_CHECKED)) if check else []
     for kind, parity in export_model(model, folder, quantization, lines).items():
         typer.echo(f"{kind} against transformers: {parity}")
     typer.echo(f"The export is in {folder}")
-
-
-@app.command()
-def similarity(
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="[NAME=]FILE...", help="Text of each language, a sentence a line."),
-    ],
-    aligned: Annotated[
-        bool, typer.Option("--aligned", help="The files are translations: compare line by line.")
-    ] = False,
-    script: Annotated[
-        str | None,
-        typer.Option(metavar="CODE", help="First convert other Indic scripts to this, as in Deva."),
-    ] = None,
-    heat_map: Annotated[
-        Path, typer.Option(metavar="FILE", help="Where the heat map goes: .png, .svg or .pdf.")
-    ] = Path("runs/similarity.png"),
-    as_json: AsJson = False,
-    encoding: Encoding = "utf-8",
-) -> None:
-    """Show how alike languages are spelt, to help choose a small language's big neighbour."""
-    from hf_lowmt.evaluation.similarity import compare_files
-    from hf_lowmt.report.similarity import save_heat_map, similarity_table
-
-    found = compare_files(files, aligned=aligned, script=script, encoding=encoding)
-    save_heat_map(found, heat_map)
-    typer.echo(json.dumps(found, indent=2) if as_json else similarity_table(found))
-    typer.echo(f"The heat map is in {heat_map}", err=True)
 
 
 def _by_code(usage: str, given: list[str] | None) -> dict[str, str]:

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
-from hf_lowmt.cli.options import AsJson, Encoding
-from hf_lowmt.errors import InputError
+from hf_lowmt.cli.options import AsJson, Encoding, SeveralValues
 
 app = typer.Typer()
 
@@ -19,30 +17,7 @@ Baseline = Annotated[
 ]
 
 
-class _SeveralReferences(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """After the translations, `--reference A B` is two references, not another system."""
-        with_value = {it for param in self.params for it in param.opts if it.startswith("--")}
-        with_value.remove("--json")
-        spelt_out, option, has_system, doubtful = list[str](), "", False, 0
-        for argument in args:
-            if argument.startswith("-"):
-                option = argument.partition("=")[0]
-            elif spelt_out and spelt_out[-1] in with_value:
-                pass
-            elif option != "--reference":
-                has_system = True
-            elif has_system:
-                spelt_out.append(option)
-            else:
-                doubtful += 1
-            spelt_out.append(argument)
-        if doubtful and (has_system or doubtful > 1):
-            raise InputError("references and translations run together; put the translations first")
-        return super().parse_args(ctx, spelt_out)
-
-
-@app.command(cls=_SeveralReferences)
+@app.command(cls=SeveralValues)
 def score(
     hypotheses: Annotated[
         list[str], typer.Argument(metavar="[NAME=]FILE...", help="Translations, a sentence a line.")

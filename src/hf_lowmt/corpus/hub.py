@@ -1,23 +1,34 @@
 """Reading a dataset of the Hugging Face Hub as a corpus."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from datasets import Dataset, load_dataset
+from datasets import Dataset, Value, load_dataset
 from datasets.exceptions import DatasetsError
 from huggingface_hub import HfApi
 from huggingface_hub.file_download import REGEX_COMMIT_HASH
 
 from hf_lowmt.corpus.cleaning import BLANK
+from hf_lowmt.corpus.columns import (
+    Column,
+    Languages,
+    candidates,
+    columns_of,
+    is_clear,
+    listing,
+    undecided,
+)
+from hf_lowmt.corpus.formats.workbook import text_of
 from hf_lowmt.corpus.reading import require_rows
-from hf_lowmt.corpus.rows import Row, RowCounts, build_corpus, rows_of
-from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.text.languages import check_codes, is_name_for
+from hf_lowmt.corpus.rows import Placed, RowCounts, build_placed, numbered, rows_of
+from hf_lowmt.errors import InputError
+
+_ROWS_LOOKED_AT = 200
 
 
 def read_hub_corpus(
     repository: str,
-    languages: Iterable[str] | Mapping[str, str],
+    languages: Languages,
     *,
     config: str | None = None,
     split: str = "train",
@@ -29,26 +40,24 @@ def read_hub_corpus(
     `languages` lists codes where the columns are named after their language (`es`, `spa_Latn`),
     and otherwise maps each code to its column.
     """
-    codes = check_codes(languages)
-    named = languages if isinstance(languages, Mapping) else {}
-    rows = hub_rows(repository, {code: named.get(code) for code in codes}, config, split, revision)
-    corpus = build_corpus(rows, codes, BLANK, counts)
+    columns = columns_of(languages)
+    rows = hub_rows(repository, columns, config, split, revision)
+    corpus = build_placed(rows, [it.code for it in columns], BLANK, counts)
     require_rows(corpus, repository)
     return corpus
 
 
 def hub_rows(
     repository: str,
-    columns: Mapping[str, str | None],
+    columns: Sequence[Column],
     config: str | None,
     split: str,
     revision: str | None,
-) -> Iterator[Row]:
+) -> Iterator[Placed]:
     with _explained(repository):
         table = load_dataset(repository, config, split=split, revision=revision).flatten()
-    found = [_column_of(*wanted, table.column_names, repository) for wanted in columns.items()]
-    for row in rows_of(table, found):
-        yield tuple(cell.strip() for cell in row)
+    rows = rows_of(table, _names_of(columns, table, repository))
+    yield from numbered((tuple(map(str.strip, row)) for row in rows), "row")
 
 
 def commit_of(repository: str, revision: str | None) -> str:
@@ -59,20 +68,14 @@ def commit_of(repository: str, revision: str | None) -> str:
         return str(HfApi().dataset_info(repository, revision=revision).sha)
 
 
-def _column_of(code: str, wanted: str | None, columns: Sequence[str], repository: str) -> str:
-    short = {column: column.removeprefix("translation.") for column in columns}
-    if wanted is None:
-        found = [column for column in columns if is_name_for(short[column], code)]
-    else:
-        found = [column for column in columns if wanted in (column, short[column])]
-    if len(found) == 1:
-        return found[0]
-    if wanted is not None and not found:
-        raise InputError(f"{repository}: {unknown('column', wanted, short.values())}")
-    raise InputError(
-        f"{repository}: cannot tell which column holds {code}; name it as {{{code}: COLUMN}}; "
-        f"accepted: {', '.join(found or columns)}"
-    )
+def _names_of(columns: Sequence[Column], table: Dataset, repository: str) -> list[str]:
+    names = [name for name, it in table.features.items() if isinstance(it, Value)]
+    head = table.select_columns(names)[:_ROWS_LOOKED_AT]
+    rows = [list(map(text_of, row)) for row in zip(*head.values(), strict=True)]
+    found = [candidates(column, names, rows) for column in columns]
+    if not is_clear(found):
+        raise undecided(repository, columns, found, listing(names, rows))
+    return [names[at] for [at] in found]
 
 
 @contextmanager

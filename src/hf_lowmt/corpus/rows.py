@@ -4,16 +4,20 @@ import logging
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import count, islice, repeat
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from datasets import Dataset
 
+from hf_lowmt.corpus.dropped import Place, appending_to, start_anew
 from hf_lowmt.errors import InputError
 from hf_lowmt.text.languages import check_codes
 
@@ -23,8 +27,14 @@ T = TypeVar("T")
 Row = tuple[str, ...]
 Rules = Mapping[str, Callable[[Row], bool]]
 """Reasons to drop a row, each with its test. The first that applies is counted."""
+Placed = tuple[Place, Row]
 
 CHUNK_ROWS = 10_000
+_FILES: WeakKeyDictionary[Dataset, Path] = WeakKeyDictionary()
+
+
+class Heading(tuple[str, ...]):
+    """A row that fills the columns but is no data: a title, or the header once more."""
 
 
 @dataclass
@@ -33,6 +43,12 @@ class RowCounts:
 
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    dropped_file: str | PathLike[str] | None = field(default=None, compare=False)
+    """Where reading and cleaning list the rows that they drop, as TSV."""
+
+    def __post_init__(self) -> None:
+        if self.dropped_file is not None:
+            start_anew(Path(self.dropped_file))
 
     @property
     def read(self) -> int:
@@ -51,26 +67,50 @@ class RowCounts:
         return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped)}
 
     def __str__(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in self.dropped.items())
         return f"{self.read:,} read, {self.kept:,} kept, dropped: {reasons or 'none'}"
 
 
 def keep_rows(
     rows: Iterable[T], rules: Mapping[str, Callable[[T], bool]], counts: RowCounts
 ) -> Iterator[T]:
+    return (row for _, row in keep_placed(numbered(rows), rules, counts))
+
+
+def keep_placed(
+    rows: Iterable[tuple[Place, T]],
+    rules: Mapping[str, Callable[[T], bool]],
+    counts: RowCounts,
+    on_drop: Callable[[str, Place, T], object] | None = None,
+) -> Iterator[tuple[Place, T]]:
     counts.kept = 0
-    for row in rows:
+    for placed in rows:
         for reason, applies in rules.items():
-            if applies(row):
+            if applies(placed[1]):
                 counts.dropped[reason] += 1
+                if on_drop:
+                    on_drop(reason, *placed)
                 break
         else:
             counts.kept += 1
-            yield row
+            yield placed
 
 
-def rewrite_side(rows: Iterable[Row], side: int, rewrite: Callable[[str], str]) -> Iterator[Row]:
-    return ((*row[:side], rewrite(row[side]), *row[side + 1 :]) for row in rows)
+def numbered(rows: Iterable[T], unit: str = "corpus row") -> Iterator[tuple[Place, T]]:
+    return zip(zip(repeat(unit), count(1)), rows, strict=False)
+
+
+def in_columns(rows: Iterable[Row]) -> Iterator[list[tuple[str, ...]]]:
+    """Chunks of rows, each turned into its columns."""
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, CHUNK_ROWS)):
+        yield list(zip(*chunk, strict=True))
+
+
+def rewrite_side(
+    rows: Iterable[Placed], side: int, rewrite: Callable[[str], str]
+) -> Iterator[Placed]:
+    return ((at, (*row[:side], rewrite(row[side]), *row[side + 1 :])) for at, row in rows)
 
 
 def check_is_dataset(corpus: object) -> None:
@@ -93,8 +133,17 @@ def rows_of(corpus: Dataset, columns: Sequence[str] | None = None) -> Iterator[R
     for name in columns:
         if getattr(corpus.features[name], "dtype", None) not in ("string", "large_string", "null"):
             raise InputError(f"column {name!r} holds {corpus.features[name]}, not sentences")
-    for chunk in corpus.select_columns(list(columns)).with_format(None).iter(CHUNK_ROWS):
+    for chunk in _chunks(corpus, list(columns)):
         yield from zip(*([cell or "" for cell in chunk[name]] for name in columns), strict=True)
+
+
+def _chunks(corpus: Dataset, columns: list[str]) -> Iterator[dict[str, list[str | None]]]:
+    if corpus not in _FILES:
+        yield from corpus.select_columns(columns).with_format(None).iter(CHUNK_ROWS)
+        return
+    # Read through the map, every page would stay in the process's memory.
+    with pa.OSFile(str(_FILES[corpus])) as file:
+        yield from (batch.select(columns).to_pydict() for batch in pa.ipc.open_stream(file))
 
 
 def lines_of(language: str, *corpora: Dataset) -> Iterator[str]:
@@ -104,19 +153,32 @@ def lines_of(language: str, *corpora: Dataset) -> Iterator[str]:
 def write_rows(rows: Iterable[Row], languages: Sequence[str], path: Path) -> Dataset:
     """Stream rows into an Arrow file and map it. Equal rows give an equal file."""
     schema = pa.schema(dict.fromkeys(languages, pa.string()))
-    remaining = iter(rows)
-    with pa.ipc.new_stream(str(path), schema) as writer:
-        while chunk := list(islice(remaining, CHUNK_ROWS)):
-            writer.write_batch(pa.record_batch(list(zip(*chunk, strict=True)), schema=schema))
-    return Dataset.from_file(str(path))
+    with path.open("wb") as file, pa.ipc.new_stream(file, schema) as writer:
+        for columns in in_columns(rows):
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+    return open_rows(path)
+
+
+def open_rows(path: Path) -> Dataset:
+    _FILES[corpus := Dataset.from_file(str(path))] = path.absolute()
+    return corpus
 
 
 def build_corpus(
     rows: Iterable[Row], languages: Sequence[str], rules: Rules, counts: RowCounts | None
 ) -> Dataset:
+    return build_placed(numbered(rows), languages, rules, counts)
+
+
+def build_placed(
+    rows: Iterable[Placed], languages: Sequence[str], rules: Rules, counts: RowCounts | None
+) -> Dataset:
     """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
     tally = RowCounts() if counts is None else counts
-    corpus = write_rows(keep_rows(rows, rules, tally), languages, scratch_file(".arrow"))
+    file = tally.dropped_file
+    with appending_to(Path(file), languages) if file else nullcontext() as on_drop:
+        kept = (row for _, row in keep_placed(rows, rules, tally, on_drop))
+        corpus = write_rows(kept, languages, scratch_file(".arrow"))
     if counts is None and tally.dropped:
         logger.warning("%s: %s", "-".join(languages), tally)
     return corpus

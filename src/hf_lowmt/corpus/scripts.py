@@ -5,7 +5,14 @@ from functools import partial
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.rows import RowCounts, build_corpus, languages_of, rewrite_side, rows_of
+from hf_lowmt.corpus.rows import (
+    RowCounts,
+    build_placed,
+    languages_of,
+    numbered,
+    rewrite_side,
+    rows_of,
+)
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.text import scripts
 from hf_lowmt.text.languages import check_code
@@ -30,5 +37,5 @@ def _rewritten(corpus: Dataset, language: str, rewrite: Callable[[str], str]) ->
     languages = languages_of(corpus)
     if language not in languages:
         raise InputError(unknown("language", language, languages))
-    rows = rewrite_side(rows_of(corpus), languages.index(language), rewrite)
-    return build_corpus(rows, languages, {}, RowCounts())
+    rows = rewrite_side(numbered(rows_of(corpus)), languages.index(language), rewrite)
+    return build_placed(rows, languages, {}, RowCounts())

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hf_lowmt.corpus.lines import aligned_rows
-from hf_lowmt.corpus.reading import require_text_files
+from hf_lowmt.corpus.texts import aligned_lines
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.metrics import Scoring, distinct_metrics
@@ -33,8 +32,7 @@ def score_files(
     if baseline is not None and baseline not in systems:
         raise InputError(f"--baseline: {unknown('system', baseline, systems)}")
     paths = [*systems.values(), *references, *filter(None, [source])]
-    require_text_files(paths)
-    rows = list(aligned_rows(paths, encoding))
+    rows = list(aligned_lines(paths, encoding))
     expected = [row[len(systems) : len(systems) + len(references)] for row in rows]
     scored = []
     for metric in distinct_metrics(metrics):

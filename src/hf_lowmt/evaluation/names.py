@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from hf_lowmt.corpus.texts import table_and_column
 from hf_lowmt.errors import InputError
 
 
@@ -24,8 +25,12 @@ def named_files(arguments: Iterable[str]) -> dict[str, Path]:
 def split_name(argument: str) -> tuple[str, Path]:
     """Both a name and a path may hold a `=`, so the file that exists decides."""
     cuts = [0, *(at + 1 for at, character in enumerate(argument) if character == "=")]
-    cut = next((at for at in cuts if os.path.lexists(argument[at:])), cuts[-1])
+    cut = next((at for at in cuts if _exists(Path(argument[at:]))), cuts[-1])
     return argument[:cut].removesuffix("="), Path(argument[cut:])
+
+
+def _exists(file: Path) -> bool:
+    return os.path.lexists(table_and_column(file)[0])
 
 
 def _name_of(file: Path) -> str:
@@ -33,4 +38,4 @@ def _name_of(file: Path) -> str:
     match Path(os.path.normpath(file.absolute())).parts:
         case (*_, "systems", name, "translations", _):
             return name
-    return Path(file.name.removesuffix(".gz")).stem
+    return table_and_column(file)[1] or Path(file.name.removesuffix(".gz")).stem

@@ -10,8 +10,9 @@ import numpy as np
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
-from hf_lowmt.corpus.lines import aligned_rows, file_lines
+from hf_lowmt.corpus.texts import aligned_lines, table_and_column, text_lines
 from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.names import split_name
 from hf_lowmt.text.languages import code_in
 from hf_lowmt.text.scripts import convert_any_script
 from hf_lowmt.text.words import WORD, fold
@@ -32,11 +33,11 @@ def compare_files(
     if len(paths) < max(len(files), 2):
         raise InputError("give two or more files, each with a name of its own, as in NAME=FILE")
     if aligned:
-        rows = aligned_rows(list(paths.values()), encoding)
+        rows = aligned_lines(list(paths.values()), encoding)
         return sentence_similarities(list(paths), ([_in(script, it) for it in row] for row in rows))
     return word_similarities(
         {
-            name: (_in(script, it) for it in file_lines(path, encoding))
+            name: (_in(script, it) for it in text_lines(path, encoding))
             for name, path in paths.items()
         }
     )
@@ -68,10 +69,8 @@ def sentence_similarities(names: Sequence[str], rows: Iterator[Sequence[str]]) -
 
 
 def _named(argument: str) -> tuple[str, Path]:
-    name, equals, file = argument.partition("=")
-    if name and equals and not Path(argument).exists():
-        return name, Path(file)
-    return code_in(Path(argument).name) or argument, Path(argument)
+    name, file = split_name(argument)
+    return name or table_and_column(file)[1] or code_in(file.name) or argument, file
 
 
 def _in(script: str | None, line: str) -> str:

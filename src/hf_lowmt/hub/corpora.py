@@ -1,7 +1,7 @@
 """What goes up of a corpus: Parquet, with the original text beside the changed text."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 from datasets import Dataset
 
 from hf_lowmt.augment.transform import Transform
-from hf_lowmt.corpus.rows import CHUNK_ROWS, Row, languages_of, rows_of, scratch_file
+from hf_lowmt.corpus.rows import Row, in_columns, languages_of, rows_of, scratch_file
 from hf_lowmt.errors import InputError
-from hf_lowmt.finished import Notes
+from hf_lowmt.files import Notes
 from hf_lowmt.hub.cards import datasets_in, rendered
 from hf_lowmt.hub.upload import Upload, check_config_name, refuse_tokens
 from hf_lowmt.text.languages import CODE, short_code
@@ -68,8 +68,8 @@ def _batches(
     if originals and facts:
         names = [*names, f"original_{facts['read_as']}"]
         rows = _with_originals(rows, rows_of(originals, originals.column_names))
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        before = dict(zip(names, map(list, zip(*chunk, strict=True)), strict=True))
+    for columns in in_columns(rows):
+        before = dict(zip(names, map(list, columns), strict=True))
         batch = dict(before)
         for transform in transforms:
             batch[transform.output_column] = transform(batch)[transform.output_column]

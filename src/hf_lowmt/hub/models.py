@@ -10,7 +10,8 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.comparison import compare
 from hf_lowmt.evaluation.formulas import LABELS, decimals_of
 from hf_lowmt.evaluation.results import Cell
-from hf_lowmt.finished import FinishedRun, Notes
+from hf_lowmt.files import Notes
+from hf_lowmt.finished import FinishedRun
 from hf_lowmt.hub.cards import datasets_in, rendered
 from hf_lowmt.hub.merging import SCORED_BY, Metadata, split_card, without_markers
 from hf_lowmt.hub.upload import CARD, Upload, check_repository_id, refuse_tokens

@@ -12,8 +12,8 @@ from hf_lowmt.augment.transform import Transform
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import read_json
-from hf_lowmt.finished import LEXICON_FACTS, FinishedRun, Notes
+from hf_lowmt.files import Notes, read_json
+from hf_lowmt.finished import LEXICON_FACTS, FinishedRun
 from hf_lowmt.hub.cards import datasets_in, rendered
 from hf_lowmt.hub.corpora import corpus_upload
 from hf_lowmt.hub.models import model_upload

@@ -10,11 +10,15 @@ from math import isfinite
 from pathlib import Path
 from typing import NamedTuple
 
+from hf_lowmt.corpus.formats import NumberedCells
+from hf_lowmt.corpus.formats.workbook import WORKBOOK_SUFFIXES, sheets_of
 from hf_lowmt.corpus.lines import file_lines
+from hf_lowmt.corpus.packing import files_in, only_file
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_bytes
 from hf_lowmt.text.languages import names_a_language
+from hf_lowmt.text.markup import cell_text, text_of_cell
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +32,7 @@ _HEADINGS = {
 }
 _CONFIDENCE_HEADINGS = ("confidence", "probability", "score", "weight")
 _SEPARATORS = ("\t", ";", ",", " ")
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet", ".zip")
-# A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_NOT_TEXT = (*WORKBOOK_SUFFIXES, ".json", ".jsonl", ".parquet", ".zip")
 _ACCEPTED = (
     "accepted: a word, its translation and optionally a confidence on each line, separated by "
     "tabs, semicolons or commas; give each further translation a line of its own"
@@ -54,21 +56,19 @@ def write_entries(file: Path, entries: Iterable[Entry]) -> None:
     rows = csv.writer(text, delimiter="\t", lineterminator="\n")
     rows.writerows([[f"# hf-lowmt dictionary version {FORMAT_VERSION}"], _COLUMNS])
     for *cells, confidence in entries:
-        rows.writerow([*(f"'{it}" if _FORMULA.match(str(it)) else it for it in cells), confidence])
+        rows.writerow([*map(cell_text, map(str, cells)), confidence])
     content = text.getvalue().encode()
     write_bytes(file, gzip.compress(content, mtime=0) if file.suffix.lower() == ".gz" else content)
 
 
 def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[Entry]:
     """Drops lines as `heading`, `blank`, `untranslated` or `duplicate`."""
-    check_name(file)
     tally = RowCounts() if counts is None else counts
-    lines = list(file_lines(file, encoding, strip=" \r\n"))
-    is_ours = _has_known_version(file, lines)
-    separator = _separator_of(lines[is_ours:])
+    rows = _rows_of(file, encoding)
+    is_ours = _has_known_version(file, " ".join(rows[0][1]) if rows else "")
     entries: dict[Entry, None] = {}
     is_above_entries, columns, width = True, list[int](), 0
-    for number, cells in enumerate(_split(lines, separator, file), 1):
+    for number, cells in rows:
         if columns and len(cells) > 1:
             if any(cells[width:]):
                 raise InputError(f"{file}, line {number}: more cells than headings; {_ACCEPTED}")
@@ -86,7 +86,7 @@ def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[En
         else:
             is_above_entries = False
             entry = _entry(
-                list(map(_unescaped, cells)) if is_ours else cells, f"{file}, line {number}"
+                list(map(text_of_cell, cells)) if is_ours else cells, f"{file}, line {number}"
             )
             reason = "duplicate" if entry in entries else ""
             entries[entry] = None
@@ -99,8 +99,25 @@ def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[En
     return list(entries)
 
 
-def _has_known_version(file: Path, lines: list[str]) -> bool:
-    stated = _FIRST_LINE.fullmatch(lines[0]) if lines else None
+def _rows_of(path: Path, encoding: str) -> list[NumberedCells]:
+    file = only_file(files_in(path))
+    if file.suffix in WORKBOOK_SUFFIXES:
+        sheets = {it.name: rows for it in sheets_of(file) if (rows := list(it.rows))}
+        if len(sheets) > 1:
+            raise InputError(f"{file}: has text on the sheets {', '.join(sheets)}; keep one")
+        return [
+            (number, [" ".join(cell.split()) for cell in cells])
+            for rows in sheets.values()
+            for number, cells in rows
+        ]
+    check_name(Path(str(file)))
+    lines = list(file_lines(file, encoding, strip=" \r\n"))
+    separator = _separator_of([it for it in lines if not _FIRST_LINE.fullmatch(it)])
+    return list(enumerate(_split(lines, separator, path), 1))
+
+
+def _has_known_version(file: Path, first_line: str) -> bool:
+    stated = _FIRST_LINE.fullmatch(first_line)
     if stated and int(stated[1]) != FORMAT_VERSION:
         raise InputError(
             f"{file}: dictionary format version {stated[1]}, but this hf-lowmt reads version "
@@ -155,7 +172,3 @@ def _entry(cells: list[str], place: str) -> Entry:
     if not (word and translation and isfinite(confidence) and confidence >= 0) or any(others):
         raise InputError(f"{place}: cannot tell what {cells} says; {_ACCEPTED}")
     return Entry(word, translation, confidence)
-
-
-def _unescaped(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

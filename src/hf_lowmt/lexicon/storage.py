@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json, write_text
 
-_SUFFIXES = (".json", ".tsv", ".csv", ".txt", ".gz")
+_SUFFIXES = (".json", ".tsv", ".csv", ".txt", ".gz", ".zip", ".xlsx", ".xls", ".ods")
 
 
 def save_lexicon(

@@ -13,8 +13,6 @@ from hf_lowmt.text.languages import Side
 
 # Letters, marks and joiners spell a word. Ligatures, width forms and mathematical letters do not.
 _SPELLS = regex.compile(r"[\p{L}\p{M}\u200c\u200d--[\ufb00-\uffef\U0001d400-\U0001d7ff]]", regex.V1)
-_VISIBLE_ALONE = regex.compile(r"[\p{L}\p{N}\p{P}\p{S}]")
-_LISTED = 30
 
 
 @dataclass
@@ -65,16 +63,6 @@ class Audit:
             back = dict(zip(typed, family.restored(returned, language), strict=True))
             lost += _chosen(typed, lambda it, back=back: _lacks(back[it], it))
         return lost
-
-
-def listed(counts: Counter[str]) -> str:
-    """As in `ï 120, U+200D 3`."""
-    shown = [
-        f"{it if _VISIBLE_ALONE.match(it) else f'U+{ord(it):04X}'} {count:,}"
-        for it, count in counts.most_common(_LISTED)
-    ]
-    more = f" and {len(counts) - _LISTED} more" if len(counts) > _LISTED else ""
-    return ", ".join(shown) + more
 
 
 def _chosen(counts: Counter[str], applies: Callable[..., object]) -> Counter[str]:

@@ -10,12 +10,14 @@ from datasets import Dataset
 
 from hf_lowmt.corpus.cleaning import cleaning_rules
 from hf_lowmt.corpus.overlap import Overlap
-from hf_lowmt.corpus.rows import Row, RowCounts, Rules, keep_rows, rows_of, write_rows
+from hf_lowmt.corpus.rows import Row, RowCounts, keep_placed, open_rows, rows_of, write_rows
+from hf_lowmt.files import Notes
+from hf_lowmt.recipe.drops import listing_drops, noting_places, with_places
 from hf_lowmt.recipe.loading import Plan
 from hf_lowmt.recipe.made_corpora import MadeCorpus
 from hf_lowmt.recipe.methods import Method
 from hf_lowmt.recipe.sources import Source
-from hf_lowmt.recipe.store import Notes, Step, Store
+from hf_lowmt.recipe.store import Step, Store
 
 logger = logging.getLogger(__name__)
 
@@ -90,8 +92,9 @@ class DataSteps(ABC):
 
         def build(output: Path) -> Notes:
             logger.info("%s: reading", name)
-            rows = keep_rows(source.rows(content), source.reading_rules(), counts := RowCounts())
-            return write_corpus(rows, counts, output, source)
+            with listing_drops(output.parent, source.column_names) as on_drop:
+                rows = source.rows(content, counts := RowCounts(), on_drop)
+                return write_corpus(noting_places(rows, output.parent), counts, output, source)
 
         with self.plan.at(section, name):
             content = self.store.once(lambda: self.plan.content_id(section, name))
@@ -107,15 +110,17 @@ class DataSteps(ABC):
 
         def build(output: Path) -> Notes:
             overlap = Overlap(row for step in held_out for row in _all_cells(step))
-            rules: Rules = {"overlap": overlap, **(cleaning_rules(**cleaning) if cleaning else {})}
+            unfit = cleaning_rules(source.languages, **cleaning) if cleaning else {}
             counts = RowCounts.from_dict(read.notes)
-            rows = keep_rows(rows_of(dataset_of(read)), rules, counts)
-            notes = write_corpus(rows, counts, output, source)
+            with listing_drops(output.parent, source.languages, read.folder) as on_drop:
+                rows = with_places(rows_of(dataset_of(read)), read.folder)
+                kept = keep_placed(rows, {"overlap": overlap, **unfit}, counts, on_drop)
+                notes = write_corpus((row for _, row in kept), counts, output, source)
             met = {step.digest: overlap.rows_met(_all_cells(step)) for step in held_out}
             return notes | {"held_out_rows_met": met}
 
-        # The notes count as an input: they are carried into this step's own.
-        inputs = [read.digest, read.notes, cleaning, sorted(step.digest for step in held_out)]
+        # Its counts and its dropped rows are carried into this step's own.
+        inputs = [read.folder.name, read.digest, cleaning, sorted(step.digest for step in held_out)]
         with self.plan.at("corpora", name):
             return self.store.step("clean", inputs, build)
 
@@ -132,7 +137,7 @@ class DataSteps(ABC):
 
 
 def dataset_of(step: Step, file: str = CORPUS_FILE) -> Dataset:
-    return Dataset.from_file(str(step.output / file))
+    return open_rows(step.output / file)
 
 
 def _all_cells(step: Step) -> Iterator[Row]:

@@ -7,12 +7,12 @@ from itertools import islice
 from hf_lowmt.corpus.rows import Row, lines_of, rows_of
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.similarity import word_similarities
-from hf_lowmt.recipe.data_steps import dataset_of
+from hf_lowmt.files import Notes
+from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
 from hf_lowmt.recipe.graph import Entry
 from hf_lowmt.recipe.made_corpora import MadeCorpus
 from hf_lowmt.recipe.making import ORIGINAL, ORIGINALS_FILE
 from hf_lowmt.recipe.provenance import provenance
-from hf_lowmt.recipe.store import Notes
 from hf_lowmt.recipe.system_steps import SystemSteps
 
 _ROWS_TRIED, _EXAMPLES, _LONGEST_EXAMPLE = 200, 3, 400
@@ -81,3 +81,10 @@ def _example(
         "is_edit": is_edit,
         "pairs": fitting[:_EXAMPLES],
     }
+
+
+def corpus_facts(name: str, data: DataSteps) -> Notes:
+    """Which side of a corpus a machine wrote, and from what."""
+    corpus, notes = data.recipe.corpora[name], data.read("corpora", name).notes
+    written = corpus.languages[0] if data.recipe.synthesis_of(name) else notes.get("written_as")
+    return {"synthetic": written, "read_as": notes.get("read_as")}

@@ -10,7 +10,7 @@ from hf_lowmt.errors import InputError
 
 Place = tuple[str | int, ...]
 
-MAX_VALUES, MAX_DEPTH = 100_000, 30
+MAX_BYTES, MAX_VALUES, MAX_DEPTH = 1_000_000, 100_000, 30
 
 
 class FaultError(InputError):
@@ -37,9 +37,12 @@ class Document:
 
 def read_document(path: Path) -> Document:
     try:
-        text = path.read_bytes()
+        with path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: the recipe cannot be read: {error.strerror}") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path}: over {MAX_BYTES:,} bytes, which is no recipe")
     document = parse_document(text, path)
     if not isinstance(document.data, dict):
         raise InputError(f"{path}: not a recipe; accepted: a YAML mapping of corpora and systems")
@@ -59,7 +62,9 @@ def parse_document(text: str | bytes, path: Path) -> Document:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         hint = "; put a value with ${...} in quotes" if "flow" in cause else ""
         raise InputError(f"{path}{line}: not valid YAML: {cause}{hint}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise _too_large(path) from None
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     return document
 
@@ -67,10 +72,7 @@ def parse_document(text: str | bytes, path: Path) -> Document:
 def _construct(loader: yaml.SafeLoader, node: yaml.Node, place: Place, document: Document) -> Any:
     """Unlike `safe_load`, refuses a repeated key and keeps a key such as `no` as text."""
     if len(place) > MAX_DEPTH or len(document.origins) > MAX_VALUES:
-        raise InputError(
-            f"{document.path}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels, counting "
-            "aliases; reuse settings with `like` and `extends`"
-        )
+        raise _too_large(document.path)
 
     def child(step: str | int, start: yaml.Node, value: yaml.Node) -> Any:
         document.origins[*place, step] = f"{document.path}, line {start.start_mark.line + 1}"
@@ -91,3 +93,10 @@ def _construct(loader: yaml.SafeLoader, node: yaml.Node, place: Place, document:
     # YAML 1.1 would read the ratio 1:4 as the number 64.
     is_ratio = ":" in node.value and node.tag.endswith((":int", ":float"))
     return node.value if is_ratio else loader.construct_object(node)
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels, counting aliases; reuse "
+        "settings with `like` and `extends`"
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 from hf_lowmt.augment.replace_words import ReplaceWords
 from hf_lowmt.corpus.rows import RowCounts, rows_of, write_rows
 from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.files import Notes
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of, write_corpus
@@ -18,7 +19,7 @@ from hf_lowmt.recipe.made_corpora import (
     WordReplacement,
     synthetic_rows_for,
 )
-from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.recipe.store import Step
 from hf_lowmt.synthesis.back_translation import synthetic_rows
 from hf_lowmt.synthesis.filters import drop_rules
 from hf_lowmt.synthesis.shards import Shards

@@ -24,6 +24,21 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.1
 
 
+def locked(folder: Path) -> FileLock:
+    """Keep other runs out of the folder. The lock ends with its process, however that dies."""
+    try:
+        (lock := _lock_of(folder)).acquire()
+    except Timeout:
+        raise InputError(
+            f"{folder}: another run is using this folder; wait for it, or choose another --out"
+        ) from None
+    return lock
+
+
+def _lock_of(folder: Path) -> FileLock:
+    return FileLock(folder / ".lock", blocking=False)
+
+
 class Processes:
     def __init__(self) -> None:
         self.count = int(os.environ.get("WORLD_SIZE", "1"))
@@ -48,8 +63,8 @@ class Processes:
 
     @contextmanager
     def holding(self, folder: Path) -> Iterator[None]:
-        """Keep other runs out of the folder. The lock ends with its process, however that dies."""
-        self._lock = FileLock(folder / ".lock", blocking=False)
+        """The first process locks the folder, and the others watch that lock."""
+        self._lock = _lock_of(folder)
         self._messages = folder / ".messages" / self.quickly(lambda: self._claim(folder))
         try:
             yield
@@ -95,12 +110,7 @@ class Processes:
         return read_json(message)
 
     def _claim(self, folder: Path) -> str:
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"{folder}: another run is using this folder; wait for it, or choose another --out"
-            ) from None
+        self._lock = locked(folder)
         return uuid4().hex
 
     def _is_first_alive(self) -> bool:

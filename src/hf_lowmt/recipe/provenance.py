@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
+from hf_lowmt.files import Notes
 from hf_lowmt.models.folder import is_hub_id
 from hf_lowmt.recipe.graph import Entry
 from hf_lowmt.recipe.loading import Plan
 from hf_lowmt.recipe.made_corpora import MadeCorpus
-from hf_lowmt.recipe.store import Notes
 
 _PATH_KEYS = {"path", "paths", "files", "more_references", "vectors"}
 

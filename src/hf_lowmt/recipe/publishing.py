@@ -1,15 +1,23 @@
 """Carrying out a recipe's `publish` entries."""
 
+from hf_lowmt.errors import InputError
 from hf_lowmt.hub.corpora import corpus_upload
 from hf_lowmt.hub.push import upload_of
 from hf_lowmt.hub.upload import Upload, send
 from hf_lowmt.recipe.data_steps import dataset_of
+from hf_lowmt.recipe.describing import corpus_facts
 from hf_lowmt.recipe.graph import Entry
+from hf_lowmt.recipe.loading import Plan
 from hf_lowmt.recipe.making import ORIGINALS_FILE
 from hf_lowmt.recipe.provenance import provenance
 from hf_lowmt.recipe.publications import Publication
-from hf_lowmt.recipe.run_folder import RunFolder, corpus_facts
+from hf_lowmt.recipe.run_folder import RunFolder
 from hf_lowmt.recipe.steps import Steps
+
+
+def require_entries(plan: Plan) -> None:
+    if not plan.recipe.publish:
+        raise InputError(f"--publish: {plan.document.path} has no `publish` entry")
 
 
 def publish(steps: Steps, folder: RunFolder, *, dry_run: bool) -> list[str]:

@@ -2,22 +2,22 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hf_lowmt.corpus.rows import RowCounts, keep_rows
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import Scoring
-from hf_lowmt.evaluation.results import Result
 from hf_lowmt.finished import FinishedRun
 from hf_lowmt.hub.upload import require_token
 from hf_lowmt.recipe import publishing
+from hf_lowmt.recipe.jobs import side_by_side
 from hf_lowmt.recipe.loading import Plan, load_plan
 from hf_lowmt.recipe.processes import Processes
-from hf_lowmt.recipe.run_folder import RunFolder, row_counts
+from hf_lowmt.recipe.row_counts import findings
+from hf_lowmt.recipe.run_folder import RunFolder
+from hf_lowmt.recipe.scoreboard import Scoreboard
 from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import NotBuiltError, Store
+from hf_lowmt.recipe.store import Store
 from hf_lowmt.recipe.system_steps import SystemSteps
 from hf_lowmt.report.page import summary, write_report
 
@@ -39,12 +39,15 @@ def run_recipe(
     only: Sequence[str] = (),
     *,
     publish: bool = False,
+    jobs: int = 1,
 ) -> Run | None:
     """Do what is not yet in `out`. Of several processes, only the first returns the run."""
     processes, folder = Processes(), RunFolder(out)
+    if jobs > 1 and processes.count > 1:
+        raise InputError("--jobs gives each system one process; start it without accelerate launch")
     plan = processes.quickly(lambda: load_plan(path, overrides, only))
     if publish:
-        processes.quickly(lambda: _require_publications(plan))
+        processes.quickly(lambda: publishing.require_entries(plan))
         processes.quickly(require_token)
     processes.quickly(folder.create)
     with processes.holding(out):
@@ -53,17 +56,18 @@ def run_recipe(
         for place in plan.sources_needed():
             steps.read(*place)
         _log_findings(ready := steps.prepare_early(plan.systems), logged)
-        scoreboard = _Scoreboard(plan, folder)
+        scoreboard = Scoreboard(plan, folder)
         processes.patiently(folder.withdraw_text)
         processes.patiently(scoreboard.add_finished)
-        for name in plan.systems:
+        if jobs > 1:
+            for name in side_by_side(plan, folder.store, jobs):
+                _log_findings([steps.system(name)], logged)
+                scoreboard.add_finished()
+        for name in plan.systems if jobs == 1 else ():
             if (system := steps.system(name)) not in ready:
                 system.prepare()
                 _log_findings([system], logged)
-            with plan.at("systems", name):
-                for test in plan.recipe.tests_of(name):
-                    system.translation(test)
-                _ = system.model, system.adapter
+            system.finish()
             processes.patiently(scoreboard.add_finished)
         said = [processes.patiently(lambda: _report(out))]
         if publish:
@@ -85,89 +89,8 @@ def _report(out: Path) -> str:
     return summary(run)
 
 
-def _require_publications(plan: Plan) -> None:
-    if not plan.recipe.publish:
-        raise InputError(f"--publish: {plan.document.path} has no `publish` entry")
-
-
-def describe_run(
-    path: Path, out: Path, overrides: Sequence[str], only: Sequence[str], *, publish: bool = False
-) -> str:
-    """Check a recipe and its local files, and say what a run would do. Nothing is written."""
-    plan = load_plan(path, overrides, only)
-    lines = []
-    for place, source in plan.sources_needed().items():
-        found: object = f"{source.hub}, from the Hub"
-        if not source.hub:
-            found = counts = RowCounts()
-            with plan.at(*place):
-                if not sum(1 for _ in keep_rows(source.rows(""), source.reading_rules(), counts)):
-                    raise source.empty(counts)
-        lines.append(f"{'.'.join(place)}: {found}")
-    for name in (
-        it for system in plan.systems for it in plan.recipe.graph.used_by(system, "lexicons")
-    ):
-        with plan.at("lexicons", name):
-            plan.recipe.lexicons[name].settings()  # reads the files that it names
-    finished = Steps(plan, Store(RunFolder(out).store, None))
-    for name in plan.systems:
-        status = "to train"
-        with suppress(NotBuiltError):
-            _ = finished.system(name).weights
-            status = "already trained"
-        tests = ", ".join(plan.recipe.tests_of(name)) or "none"
-        lines.append(f"systems.{name}: {status}; tests: {tests}")
-    if publish:
-        _require_publications(plan)
-        try:
-            if any("to train" in line for line in lines if line.startswith("systems.")):
-                raise NotBuiltError
-            lines += publishing.publish(finished, RunFolder(out), dry_run=True)
-        except NotBuiltError:
-            lines += [f"publish: {it.to}; its files are not made yet" for it in plan.recipe.publish]
-    return "\n".join(lines)
-
-
-class _Scoreboard:
-    """Keeps `results.json` at the systems that are finished under the recipe as it is now."""
-
-    def __init__(self, plan: Plan, folder: RunFolder) -> None:
-        self._plan = plan
-        self._folder = folder
-        self._finished = Steps(plan, Store(folder.store, None))
-        self._by_system: dict[str, list[Result]] = {}
-
-    def add_finished(self) -> None:
-        for name in self._plan.recipe.systems:
-            if name in self._by_system:
-                continue
-            try:
-                self._by_system[name] = self._folder.show(name, self._finished)
-            except NotBuiltError:
-                self._folder.withdraw(name)
-            except InputError as error:
-                if name in self._plan.systems:
-                    raise
-                logger.debug("%s is left out by --only and cannot be looked up: %s", name, error)
-        names = filter(self._by_system.__contains__, self._plan.recipe.systems)
-        self._folder.write_results({it: self._by_system[it] for it in names}, self._finished)
-
-
 def _log_findings(systems: list[SystemSteps], logged: set[str]) -> None:
-    """What the data steps found, also when they were done in an earlier run."""
-    lines = []
-    for system in systems:
-        for role, counts in row_counts(system).items():
-            lines.append(f"{role}: {RowCounts.from_dict(counts)}")
-            # A validation set has since lost its rows that are in a test.
-            size = counts["kept"] + counts["dropped"].get("overlap", 0)
-            lines += [
-                f"{role}: {rows:,} of its rows ({rows / size:.1%}) also stood in {corpus}, and are "
-                "kept out of training"
-                for corpus, rows in counts.get("also_in", {}).items()
-            ]
-    lines += [f"{it.name}: {line}" for it in systems for line in it.start.findings()]
-    for line in lines:
+    for line in (line for system in systems for line in findings(system)):
         if line not in logged:
             logger.info("%s", line)
             logged.add(line)

@@ -12,24 +12,30 @@ from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from hf_lowmt.augment.draws import ONE, draw
 from hf_lowmt.corpus import cleaning
+from hf_lowmt.corpus.columns import Column
+from hf_lowmt.corpus.dropped import OnDrop
 from hf_lowmt.corpus.hub import commit_of, hub_rows
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING, files_at
+from hf_lowmt.corpus.packing import File, files_in
 from hf_lowmt.corpus.reading import file_rows
-from hf_lowmt.corpus.rows import Row, RowCounts, Rules, rewrite_side
+from hf_lowmt.corpus.rows import Placed, RowCounts, Rules, keep_placed, rewrite_side
+from hf_lowmt.corpus.tables import TABLE_SUFFIXES
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.files import digest_files
+from hf_lowmt.files import digest_files, digest_value
 from hf_lowmt.recipe.document import FaultError
 from hf_lowmt.recipe.spec import AS_LIST, Direction, Language, Share, Spec
 from hf_lowmt.text.languages import check_codes
 from hf_lowmt.text.scripts import check_script, convert_script, indic_normalizer
 
-_HUB_KEYS = {"config", "split", "revision", "columns"}
+_HUB_KEYS = {"config", "split", "revision"}
+_FILE_KEYS = {"encoding", "sheet"}
 
 
 class Source(Spec):
     path: str | None = None
     files: Annotated[list[str], AS_LIST] | None = None
     encoding: str = DEFAULT_ENCODING
+    sheet: str | None = None
     hub: str | None = None
     config: str | None = None
     split: str = "train"
@@ -55,7 +61,7 @@ class Source(Spec):
     def _one_origin(self) -> Self:
         if sum(map(bool, [self.path, self.files, self.hub])) != 1:
             raise InputError("say where the text is with exactly one of: path, files, hub")
-        for key in sorted(self.model_fields_set & ({"encoding"} if self.hub else _HUB_KEYS)):
+        for key in sorted(self.model_fields_set & (_FILE_KEYS if self.hub else _HUB_KEYS)):
             raise FaultError((key,), f"applies only {'to files' if self.hub else 'with `hub`'}")
         for code in self.columns.keys() - self._stored_codes:
             raise FaultError(("columns", code), f"accepted: {', '.join(self._stored_codes)}")
@@ -90,16 +96,20 @@ class Source(Spec):
             return files_at(_at_home(self.path), self._stored_codes)
         paths = [_at_home(file) for file in self.files or []]
         for path in paths:
-            if not path.is_file():
+            if not any(it.is_file() for it in (path, *path.parents)):
                 raise InputError(f"the file {path} does not exist (looked in {Path.cwd()})")
         return paths
 
     def content_id(self) -> str:
         """Changes when the text does, wherever it is kept, and needs no download."""
-        return commit_of(self.hub, self.revision) if self.hub else digest_files(self.local_files())
+        if self.hub:
+            return commit_of(self.hub, self.revision)
+        files = [file for path in self.local_files() for file in files_in(path)]
+        kinds = [[it.member, it.suffix in TABLE_SUFFIXES and it.suffix] for it in files]
+        return digest_value([digest_files(it.path for it in files), kinds])
 
     def reading_settings(self) -> dict[str, object]:
-        keys = {"encoding", "hub", "config", "split", "columns"}
+        keys = {*_FILE_KEYS, "hub", "config", "split", "columns"}
         rare_keys = {"first_line", "last_line", "sample", "convert_from", "normalize_indic"}
         return {
             "languages": self.codes,
@@ -107,30 +117,35 @@ class Source(Spec):
             **self.model_dump(include=rare_keys, exclude_defaults=True),
         }
 
-    def reading_rules(self) -> Rules:
-        """For one pass over `rows`."""
+    def _reading_rules(self) -> Rules:
+        """For one pass over the rows."""
         lines, first, last = count(1), self.first_line, self.last_line or math.inf
         sampled, (low, high) = count(first), self.sample
-        rules = {"outside_lines": lambda _: not first <= next(lines) <= last}
+        rules = dict(cleaning.HEADING)
+        rules["outside_lines"] = lambda _: not first <= next(lines) <= last
         if high - low < 1:
             rules["outside_sample"] = lambda _: not low <= draw(0, next(sampled))[0] / ONE < high
         # A further reference may be missing for a sentence.
         return rules | {"blank": lambda row: cleaning.has_blank(row[: len(self.codes)])}
 
-    def rows(self, content_id: str) -> Iterator[Row]:
+    def rows(
+        self, content_id: str, counts: RowCounts, on_drop: OnDrop | None = None
+    ) -> Iterator[Placed]:
+        """Those that are kept, in the form in which models read them."""
+        stored = [self.convert_from.get(code, code) for code in self._cell_codes]
+        columns = [Column(code, self.columns.get(code)) for code in stored]
         if self.hub:
-            columns = {code: self.columns.get(code) for code in self._stored_codes}
             rows = hub_rows(self.hub, columns, self.config, self.split, content_id)
         else:
-            stored = [self.convert_from.get(code, code) for code in self._cell_codes]
-            rows = file_rows(self.local_files(), stored, self.encoding)
+            rows = file_rows(self.local_files(), columns, self.encoding, self.sheet)
+        rows = keep_placed(rows, self._reading_rules(), counts, on_drop)
         for side, code in enumerate(self._cell_codes):
             if code in self.convert_from:
                 convert = partial(convert_script, source=self.convert_from[code], target=code)
                 rows = rewrite_side(rows, side, convert)
             if code in self.normalize_indic:
                 rows = rewrite_side(rows, side, indic_normalizer(code))
-        return rows
+        return cleaning.normalized(rows)
 
     def empty(self, counts: RowCounts) -> InputError:
         origin = self.hub or ", ".join(map(str, self.local_files()))
@@ -148,6 +163,7 @@ class Cleaning(Spec):
     max_characters: PositiveInt = cleaning.MAX_CHARACTERS
     max_ratio: Annotated[float, Field(ge=1)] = cleaning.MAX_RATIO
     drop_identical: bool = True
+    drop_wrong_script: bool = True
     drop_duplicates: bool = True
 
 
@@ -186,6 +202,7 @@ class TestSpec(Source):
 
     @model_validator(mode="after")
     def _references_are_files(self) -> Self:
-        if self.hub and self.more_references:
-            raise FaultError(("more_references",), "applies only to files")
+        origins = [File(Path(it)) for it in self.files or [self.path or ""]]
+        if self.more_references and (self.hub or origins[0].suffix in TABLE_SUFFIXES):
+            raise FaultError(("more_references",), "applies only to line-aligned text files")
         return self

@@ -15,8 +15,8 @@ from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import read_json, write_json
-from hf_lowmt.models.audit import Audit, listed
+from hf_lowmt.files import Notes, read_json, write_json
+from hf_lowmt.models.audit import Audit
 from hf_lowmt.models.extension import Extension
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.families.preset import PresetFamily
@@ -28,9 +28,10 @@ from hf_lowmt.models.scratch import build_model
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import characters_in, learn_vocabulary, save_vocabulary
 from hf_lowmt.recipe.data_steps import DataSteps
-from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.recipe.store import Step
 from hf_lowmt.recipe.training_text import TrainingText
 from hf_lowmt.text.languages import SIDES
+from hf_lowmt.text.listing import listed
 
 logger = logging.getLogger(__name__)
 

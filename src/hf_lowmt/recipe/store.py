@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
+
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import digest_files, digest_value, read_json, write_json
+from hf_lowmt.files import Notes, digest_files, digest_value, read_json, write_json
 from hf_lowmt.recipe.processes import Processes
 
 T = TypeVar("T")
-Notes = dict[str, Any]
-"""What a step tells about its work. Later steps do not depend on it."""
 
 # Raise a number when that kind of step would give another output for the same inputs.
 VERSIONS = {
-    "read": 1,
-    "clean": 2,
+    "read": 2,
+    "clean": 3,
     "lexicon": 1,
     "phrases": 1,
     "replacement": 2,
@@ -44,6 +44,7 @@ class Step:
     digest: str
     """Of the output, so that a step redone with the same result invalidates nothing."""
     notes: Notes
+    """What the step tells about its work. Later steps do not depend on it."""
 
     @property
     def output(self) -> Path:
@@ -51,11 +52,12 @@ class Step:
 
 
 class Store:
-    def __init__(self, root: Path, processes: Processes | None) -> None:
-        """Without `processes` the store builds nothing and only finds finished steps."""
+    def __init__(self, root: Path, processes: Processes | None, *, is_shared: bool = False) -> None:
+        """Without `processes` it only finds finished steps. Other jobs build in a shared one."""
         self.root = root
         self._processes = processes
         self._is_building = False
+        self._claims: dict[Path, FileLock] | None = {} if is_shared else None
 
     def folder_of(self, kind: str, inputs: object) -> Path:
         return self.root / f"{kind}-{digest_value([VERSIONS[kind], inputs])}"
@@ -71,8 +73,8 @@ class Store:
         return work()
 
     def is_due(self, kind: str, inputs: object) -> bool:
-        """Whether `step` would build, with the same answer in every process."""
-        folder = self.folder_of(kind, inputs)
+        """Whether `step` would build, with the same answer in every process. `step` must follow."""
+        self._claim(folder := self.folder_of(kind, inputs))
         return self._processes is not None and not self.once(folder.is_dir)
 
     @property
@@ -103,8 +105,17 @@ class Store:
                     self._is_building = False
             return _read_unchanged(folder)
 
+        self._claim(folder)
         finished = self.once(record)
+        if self._claims:
+            self._claims.pop(folder).release()
         return Step(folder, digest_value(finished["files"]), finished["notes"])
+
+    def _claim(self, folder: Path) -> None:
+        """Two systems may have a step in common. The job that comes second waits for it."""
+        if self._claims is not None and folder not in self._claims:
+            self._claims[folder] = FileLock(self.root / ".locks" / folder.name)
+            self._claims[folder].acquire()
 
 
 def _read_unchanged(folder: Path) -> Any:

@@ -11,7 +11,7 @@ from transformers import GenerationConfig
 from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import read_json, write_json, write_text
+from hf_lowmt.files import Notes, read_json, write_json, write_text
 from hf_lowmt.hub.cards import CardFacts, write_model_card
 from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, add_to_high, is_hub_id
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
@@ -27,7 +27,7 @@ from hf_lowmt.recipe.starts import (
     Pretrained,
     Start,
 )
-from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.recipe.store import Step
 from hf_lowmt.recipe.training_text import TrainingText
 from hf_lowmt.training.batches import too_long_rows
 
@@ -70,6 +70,13 @@ class SystemSteps:
                         f"the test {test}: {error}. Give the system `to_high`, or borrow a tag "
                         f"with `related: {{{source}: CODE}}`, or list its `tests`"
                     ) from None
+
+    def finish(self) -> None:
+        """Train, save and translate the tests."""
+        with self.data.plan.at("systems", self.name):
+            for test in self.data.recipe.tests_of(self.name):
+                self.translation(test)
+            _ = self.model, self.adapter
 
     @cached_property
     def lengths(self) -> Step:

@@ -11,8 +11,8 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from hf_lowmt.evaluation.comparison import METHOD
 from hf_lowmt.evaluation.formulas import LABELS, number
-from hf_lowmt.files import write_json, write_text
-from hf_lowmt.finished import FinishedRun, Notes
+from hf_lowmt.files import Notes, write_json, write_text
+from hf_lowmt.finished import FinishedRun
 from hf_lowmt.report import table
 from hf_lowmt.report.analyses import TestView, marked
 from hf_lowmt.report.charts import Chart, chart

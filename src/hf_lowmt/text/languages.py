@@ -1,10 +1,12 @@
 """Language codes in the style of FLORES-200: an ISO 639-3 code and a script, as in `spa_Latn`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Literal
 
 import langcodes
+import regex
 from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from hf_lowmt.errors import InputError
@@ -12,6 +14,17 @@ from hf_lowmt.errors import InputError
 Direction = tuple[str, str]
 Side = Literal["source", "target"]
 SIDES: tuple[Side, Side] = ("source", "target")
+
+# The scripts of Unicode, for the codes of ISO 15924 that are a variant or a mixture of them.
+_UNICODE_SCRIPTS = {
+    "Aran": "Arab",
+    "Hang": "Hang Hani",
+    "Hans": "Hani",
+    "Hant": "Hani",
+    "Hrkt": "Hira Kana",
+    "Jpan": "Hira Kana Hani",
+    "Kore": "Hang Hani",
+}
 
 CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
 
@@ -39,6 +52,18 @@ def code_in(file_name: str) -> str | None:
 
 def script_of(code: str) -> str:
     return code[4:]
+
+
+@cache
+def written_in(code: str) -> Callable[[str], bool]:
+    """Whether a text has a letter of the language's script. Always, if Unicode lacks that one."""
+    scripts = _UNICODE_SCRIPTS.get(script_of(code), script_of(code)).split()
+    letters = "".join(rf"\p{{Script={script}}}" for script in scripts)
+    try:
+        search = regex.compile("" if scripts[0].startswith(("Z", "Qa")) else f"[{letters}]").search
+    except regex.error:
+        return lambda _: True
+    return lambda text: search(text) is not None
 
 
 def short_code(code: str) -> str:

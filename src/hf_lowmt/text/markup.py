@@ -1,10 +1,12 @@
-"""Users' text written into Markdown or LaTeX, such that it stays text."""
+"""Users' text written into Markdown, LaTeX or a table, such that it stays text."""
 
 import re
 
 # An underscore inside a word, as in spa_Latn, marks nothing.
 _MARKDOWN = re.compile(r"[\\`*\[\]#~$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+(?=[.)] )")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
+_FORMULA = re.compile(r"'*[=+\-@]")
 _LATEX = str.maketrans(
     {it: f"\\{it}" for it in "&%$#_{}"}
     | {it: f"{{{it}}}" for it in "[]-*"}
@@ -30,3 +32,12 @@ def _escaped(found: re.Match[str]) -> str:
 
 def latex_text(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX)
+
+
+def cell_text(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def text_of_cell(cell: str) -> str:
+    """Undoes `cell_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -23,6 +23,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower())
 
 
+def normalize(text: str) -> str:
+    """The one form in which models read text, in training and in translation: NFC, on one line."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def token_key(token: str) -> str:
     return fold(token).replace("’", "'")
 

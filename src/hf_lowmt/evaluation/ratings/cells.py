@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from python_calamine import CellError
-
 _MAX_LENGTH = 32_767
 _CUT = " [cut: too long for a cell]"
 # XML has no control characters, so xlsx spells them _x0001_, and must guard such an underscore.
@@ -25,12 +23,6 @@ def fitted(text: str) -> str:
     while (excess := _length(text + _CUT) - _MAX_LENGTH) > 0:
         text = text[: -max(1, excess // len("_x0000_"))]
     return text + _CUT
-
-
-def text_of(cell: object) -> str:
-    if isinstance(cell, CellError):
-        return cell.value
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
 
 def still_holds(cell: str, text: str) -> bool:

@@ -6,8 +6,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hf_lowmt.corpus.lines import aligned_rows
-from hf_lowmt.corpus.reading import require_text_files
+from hf_lowmt.corpus.texts import aligned_lines
 from hf_lowmt.errors import InputError, checked_count, checked_seed, unknown
 from hf_lowmt.evaluation.ratings.cells import fitted
 from hf_lowmt.evaluation.ratings.key import KEY_NAME, Item, Key, row_id
@@ -76,8 +75,7 @@ def _sample(
     encoding: str,
 ) -> Iterator[Item]:
     paths = [source, *systems.values(), *([reference] if reference else [])]
-    require_text_files(paths)
-    rows = dict(enumerate(aligned_rows(paths, encoding), 1))
+    rows = dict(enumerate(aligned_lines(paths, encoding), 1))
     if not (lines := [line for line, row in rows.items() if row[0]]):
         raise InputError(f"{source} has no text; accepted: a sentence a line")
     if blank := len(rows) - len(lines):

@@ -3,21 +3,22 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import regex
-from python_calamine import CalamineError, CalamineWorkbook
 
+from hf_lowmt.corpus.formats import NumberedCells
+from hf_lowmt.corpus.formats.workbook import WORKBOOK_SUFFIXES, sheets_of
+from hf_lowmt.corpus.packing import File
 from hf_lowmt.errors import InputError
-from hf_lowmt.evaluation.ratings.cells import still_holds, text_of
+from hf_lowmt.evaluation.ratings.cells import still_holds
 from hf_lowmt.evaluation.ratings.key import ROW_ID, Item, Key
 from hf_lowmt.evaluation.ratings.scales import GRADES, SCALES
 
 logger = logging.getLogger(__name__)
 
-_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TEXTS = ("source", "translation")
 _GRADE = re.compile(r"'?(\d)(?:[.,](\d\d?))?")
 # Keyboards for right-to-left scripts put direction marks around digits.
@@ -38,8 +39,8 @@ class Sheet:
 def sheets_in(folder: Path) -> list[Path]:
     """Without the lock files that spreadsheet programs keep beside an open one."""
     files = (it for it in folder.iterdir() if not it.name.startswith(("~$", ".")))
-    if not (found := sorted(it for it in files if it.suffix.lower() in _SUFFIXES)):
-        raise InputError(f"{folder} holds no sheets; accepted: {', '.join(_SUFFIXES)}")
+    if not (found := sorted(it for it in files if it.suffix.lower() in WORKBOOK_SUFFIXES)):
+        raise InputError(f"{folder} holds no sheets; accepted: {', '.join(WORKBOOK_SUFFIXES)}")
     return found
 
 
@@ -119,7 +120,8 @@ def _grade(cell: str, place: str) -> int | None:
 
 def _rows(file: Path, names: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Every row with content, from each tab that has our headings, wherever they stand."""
-    tables = [(tab, rows, at) for tab, rows in _tabs(file) if (at := _header(rows)) is not None]
+    tabs = [(it.name, dict(it.rows)) for it in sheets_of(File(file))]
+    tables = [(tab, rows, at) for tab, rows in tabs if (at := _header(rows.items())) is not None]
     if not tables:
         raise InputError(
             f"{file}: no row has the headings ID, Source and Translation; accepted: a sheet from "
@@ -131,35 +133,19 @@ def _rows(file: Path, names: Sequence[str]) -> Iterator[tuple[str, dict[str, str
         for name in names:
             if (count := headings.count(name)) != 1:
                 raise InputError(
-                    f"{file}, {prefix}row {header + 1}: {count} columns are headed {name!r}; "
+                    f"{file}, {prefix}row {header}: {count} columns are headed {name!r}; "
                     "accepted: one, in a sheet that was exported with this key"
                 )
         # A sort may take the headings along, so the rows above them count too.
-        for at, row in enumerate(rows):
-            if at != header and any(row):
-                yield f"{prefix}row {at + 1}", {name: row[headings.index(name)] for name in names}
+        for at, row in rows.items():
+            if at != header:
+                yield f"{prefix}row {at}", {name: row[headings.index(name)] for name in names}
 
 
-def _header(rows: Sequence[Sequence[str]]) -> int | None:
-    found = (at for at, row in enumerate(rows) if {"id", *_TEXTS} <= set(map(_heading, row)))
+def _header(rows: Iterable[NumberedCells]) -> int | None:
+    found = (at for at, row in rows if {"id", *_TEXTS} <= set(map(_heading, row)))
     return next(found, None)
 
 
 def _heading(cell: str) -> str:
     return re.sub(r"\(1.5\)", "", cell).strip().lower()
-
-
-def _tabs(file: Path) -> list[tuple[str, list[list[str]]]]:
-    try:
-        # From a stream, the content decides the format, and not the file's name.
-        with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            tabs = [book.get_sheet_by_name(it, load_merged_cells=False) for it in book.sheet_names]
-            cells = {
-                it.name: it.to_python(skip_empty_area=False, preserve_errors=True) for it in tabs
-            }
-    except (OSError, CalamineError) as error:
-        raise InputError(
-            f"{file}: cannot be read: {getattr(error, 'strerror', None) or error}; accepted: "
-            f"{', '.join(_SUFFIXES)}, without a password"
-        ) from None
-    return [(name, [list(map(text_of, row)) for row in rows]) for name, rows in cells.items()]

@@ -1,0 +1,55 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+import zipfile
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from hf_lowmt.corpus.formats import Sheet
+from hf_lowmt.corpus.formats.delimited import without_empty
+from hf_lowmt.corpus.packing import File, check_packing
+from hf_lowmt.errors import InputError
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def sheets_of(file: File) -> Iterator[Sheet]:
+    try:
+        # From a stream, the content decides the format, and not the file's name.
+        with file.open_to_seek() as stream, _workbook(file, stream) as book:
+            for about in book.sheets_metadata:
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                numbered = enumerate((list(map(text_of, row)) for row in rows), 1)
+                is_hidden = about.visible != SheetVisibleEnum.Visible
+                yield Sheet(without_empty(numbered), about.name, is_hidden)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file}: cannot be read: {error}; accepted: {', '.join(WORKBOOK_SUFFIXES)}, without "
+            "a password"
+        ) from None
+
+
+def text_of(cell: object) -> str:
+    """A typed value as a spreadsheet shows it by default: 12, not 12.0."""
+    match cell:
+        case str():
+            return cell
+        case None:
+            return ""
+        case CellError():
+            return cell.value
+        case bool():
+            return str(cell).upper()
+        case float():
+            return f"{cell:.15g}"
+    return str(cell)
+
+
+def _workbook(file: File, stream: BinaryIO) -> CalamineWorkbook:
+    if zipfile.is_zipfile(stream):
+        parts = zipfile.ZipFile(stream).infolist()
+        check_packing(file, sum(part.file_size for part in parts), file.packed_size)
+    stream.seek(0)
+    return CalamineWorkbook.from_filelike(stream)

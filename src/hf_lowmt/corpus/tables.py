@@ -1,0 +1,57 @@
+"""Files that hold several languages, each opened by its kind."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from hf_lowmt.corpus.columns import Column
+from hf_lowmt.corpus.formats.delimited import delimited_rows, without_empty
+from hf_lowmt.corpus.formats.json_lines import json_records
+from hf_lowmt.corpus.formats.parquet import parquet_records
+from hf_lowmt.corpus.formats.tmx import tmx_records
+from hf_lowmt.corpus.formats.workbook import WORKBOOK_SUFFIXES, sheets_of
+from hf_lowmt.corpus.lines import file_lines
+from hf_lowmt.corpus.packing import File
+from hf_lowmt.corpus.records import record_rows
+from hf_lowmt.corpus.rows import Placed
+from hf_lowmt.corpus.sheets import header_width, text_table_rows, workbook_rows
+from hf_lowmt.errors import InputError
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (*WORKBOOK_SUFFIXES, ".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".tmx")
+_BARS = "|||"
+_LINES_TRIED = 20
+
+
+def is_table(file: File, encoding: str) -> bool:
+    return file.suffix in TABLE_SUFFIXES or _has_bars(file, encoding)
+
+
+def table_rows(
+    file: File, columns: Sequence[Column], encoding: str, sheet: str | None = None
+) -> Iterator[Placed]:
+    """A file of no known kind is read as text with separators."""
+    if not file.path.is_file():
+        raise InputError(f"{file} is no file; a table cannot be read from a folder or a pipe")
+    if file.suffix in WORKBOOK_SUFFIXES:
+        return workbook_rows(sheets_of(file), columns, file, sheet)
+    if sheet is not None:
+        raise InputError(f"{file} has no sheets; leave out the sheet {sheet!r}")
+    if file.suffix in _JSON_SUFFIXES:
+        return record_rows(json_records(file, encoding), columns, file, "line")
+    if file.suffix == ".parquet":
+        return record_rows(parquet_records(file), columns, file, "row")
+    if file.suffix == ".tmx":
+        return record_rows(tmx_records(file, encoding), columns, file, "unit")
+    lines = partial(file_lines, file, encoding, "\r")
+    if has_bars := _has_bars(file, encoding):
+        rows = without_empty(enumerate((line.split(_BARS) for line in lines()), 1))
+    else:
+        rows = delimited_rows(lines, file, partial(header_width, columns=columns))
+    return text_table_rows(rows, columns, file, is_ordered=has_bars)
+
+
+def _has_bars(file: File, encoding: str) -> bool:
+    """Looking at a pipe would use it up."""
+    lines = islice(filter(None, file_lines(file, encoding)), _LINES_TRIED * file.path.is_file())
+    return sum(1 if _BARS in line else -1 for line in lines) > 0

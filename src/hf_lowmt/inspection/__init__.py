@@ -1,0 +1,1 @@
+"""`hf-lowmt inspect`: what a corpus holds, and what to mend before training on it."""

@@ -1,0 +1,140 @@
+"""Reading a corpus as training would, and looking it over."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from hf_lowmt.corpus.cleaning import READING, cleaning_rules, normalized
+from hf_lowmt.corpus.columns import Column, Languages, columns_of
+from hf_lowmt.corpus.dropped import Place, appending_to
+from hf_lowmt.corpus.overlap import Overlap
+from hf_lowmt.corpus.packing import files_in
+from hf_lowmt.corpus.reading import file_rows
+from hf_lowmt.corpus.rows import Placed, Row, RowCounts, Rules, build_placed, keep_placed, rows_of
+from hf_lowmt.corpus.slips import find_slips
+from hf_lowmt.corpus.swaps import columns_look_swapped, find_swapped
+from hf_lowmt.corpus.tables import is_table
+from hf_lowmt.corpus.texts import table_and_column, text_lines
+from hf_lowmt.errors import InputError
+from hf_lowmt.files import Notes
+from hf_lowmt.inspection.places import Places, Run, extend
+from hf_lowmt.inspection.sides import GARBLED, side_of
+from hf_lowmt.text.languages import written_in
+
+_ROWS_SAMPLED = 2_000
+
+
+def inspect_files(
+    files: Sequence[Path],
+    languages: Languages,
+    *,
+    encoding: str,
+    sheet: str | None = None,
+    tests: Sequence[Path] = (),
+    model: str | None = None,
+    dropped_file: Path | None = None,
+) -> Notes:
+    """`kept` and `dropped` are as after cleaning. All else is about the `usable` rows."""
+    columns = columns_of(languages)
+    codes = [it.code for it in columns]
+    if dropped_file and dropped_file.resolve() in map(Path.resolve, [*files, *tests]):
+        raise InputError(f"{dropped_file} is being read; give --dropped a new file")
+    family = _family_of(model) if model else None
+    held_out = {str(test): list(_test_rows(test, columns, encoding)) for test in tests}
+    overlap = Overlap(row for rows in held_out.values() for row in rows)
+    counts, places = RowCounts(dropped_file=dropped_file), Places()
+    runs: dict[str, list[Run]] = defaultdict(list)
+
+    with appending_to(dropped_file, codes) if dropped_file else nullcontext() as write:
+
+        def on_drop(reason: str, place: Place, row: Row) -> None:
+            extend(runs[reason], place)
+            if write:
+                write(reason, place, row)
+
+        def noted(rows: Iterator[Placed]) -> Iterator[Placed]:
+            for place, row in rows:
+                places.append(place)
+                yield place, row
+
+        read = keep_placed(file_rows(files, columns, encoding, sheet), READING, counts, on_drop)
+        corpus = build_placed(noted(normalized(read)), codes, {}, None)
+        if not len(corpus):
+            raise InputError(
+                f"{', '.join(map(str, files))}: no row has text on every side: {counts}"
+            )
+        rules: Rules = {**({"overlap": overlap} if tests else {}), **cleaning_rules(codes)}
+        placed = ((places[at], row) for at, row in enumerate(rows_of(corpus)))
+        for _ in keep_placed(placed, rules, counts, on_drop):
+            pass
+
+    garbled = [at for at, row in enumerate(rows_of(corpus)) if any(map(GARBLED.search, row))]
+    return {
+        **counts.as_dict(),
+        "usable": len(corpus),
+        "dropped_at": dict(runs),
+        "languages": {code: asdict(side_of(corpus, code)) for code in codes},
+        "garbled": _located(garbled, places),
+        "pairs": [_pair(corpus, [codes[0], other], places) for other in codes[1:]],
+        "tests": {
+            name: {"rows": len(rows), "also_in_corpus": overlap.rows_met(rows)}
+            for name, rows in held_out.items()
+        },
+        "missing_characters": _missing(corpus, family) if family else None,
+    }
+
+
+def _pair(corpus: Dataset, codes: list[str], places: Places) -> Notes:
+    rows: Any = partial(rows_of, corpus, codes)
+    samples = list(zip(*islice(rows(), _ROWS_SAMPLED), strict=True))
+    slips = [
+        {"from": places[it.first], "to": places[it.last], "rows": it.last - it.first + 1}
+        | {"offset": it.offset}
+        for it in find_slips(rows)
+    ]
+    return {
+        "languages": codes,
+        "columns_swapped": _scripts_swapped(samples, codes) or columns_look_swapped(samples, codes),
+        "swapped": _located(find_swapped(rows), places),
+        "slips": slips,
+    }
+
+
+def _scripts_swapped(samples: Sequence[Sequence[str]], codes: Sequence[str]) -> bool:
+    def fitting(order: Sequence[str]) -> int:
+        return sum(sum(map(written_in(code), it)) for code, it in zip(order, samples, strict=True))
+
+    return fitting(codes[::-1]) > 2 * fitting(codes)
+
+
+def _located(rows: Sequence[int], places: Places) -> Notes:
+    return {"rows": len(rows), "at": places.runs_of(rows)}
+
+
+def _test_rows(path: Path, columns: Sequence[Column], encoding: str) -> Iterator[Row]:
+    """A table has the corpus's languages. A text file may be of any."""
+    table, column = table_and_column(path)
+    inside = files_in(table)
+    if column is None and (len(inside) > 1 or is_table(inside[0], encoding)):
+        rows = keep_placed(file_rows([path], columns, encoding), READING, RowCounts())
+        return (row for _, row in rows)
+    return ((line,) for line in text_lines(path, encoding) if line)
+
+
+def _family_of(model: str) -> Any:
+    from hf_lowmt.models.loading import open_family  # Only this needs torch.
+
+    return open_family(model)
+
+
+def _missing(corpus: Dataset, family: Any) -> dict[str, dict[str, int]]:
+    from hf_lowmt.inspection.checkpoint import missing_characters
+
+    return missing_characters(corpus, family)

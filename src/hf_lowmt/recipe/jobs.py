@@ -1,0 +1,95 @@
+"""`--jobs`: systems that do not need each other, trained side by side."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+from transformers.utils.logging import disable_progress_bar
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.recipe.loading import Plan
+from hf_lowmt.recipe.processes import Processes
+from hf_lowmt.recipe.steps import Steps
+from hf_lowmt.recipe.store import Store
+
+
+def side_by_side(plan: Plan, store: Path, jobs: int) -> Iterator[str]:
+    """The name of each system as it is finished. A failure stops the others."""
+    waiting = {name: _needed_by(name, plan) for name in plan.systems}
+    jobs = min(jobs, len(waiting))
+    running: dict[Future[None], tuple[str, ProcessPoolExecutor]] = {}
+    others = set(multiprocessing.active_children())
+    with ExitStack() as stack:
+        idle = [stack.enter_context(_worker(number, jobs)) for number in range(jobs)]
+        # Last in, first out: a pool would wait for its training to end.
+        stack.callback(_kill_children_but, others)
+        while waiting or running:
+            for name in [it for it, needed in waiting.items() if not needed][: len(idle)]:
+                del waiting[name]
+                worker = idle.pop()
+                running[worker.submit(_finish, plan, store, name)] = name, worker
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                name, worker = running.pop(future)
+                if isinstance(future.exception(), BrokenProcessPool):
+                    raise InputError(f"{name}: its process was killed; if for memory, lower --jobs")
+                future.result()
+                idle.append(worker)
+                for needed in waiting.values():
+                    needed.discard(name)
+                yield name
+
+
+def _kill_children_but(others: Collection[object]) -> None:
+    for child in multiprocessing.active_children():
+        if child not in others:
+            child.kill()
+
+
+def _needed_by(name: str, plan: Plan) -> set[str]:
+    recipe = plan.recipe
+    if forward := recipe.reverse_of(name):
+        return {forward} & {*plan.systems}
+    return {*recipe.graph.with_needed_systems([name])} - {name}
+
+
+def _worker(number: int, jobs: int) -> ProcessPoolExecutor:
+    threads = max(torch.get_num_threads() // jobs, 1)
+    level = logging.getLogger("hf_lowmt").getEffectiveLevel()
+    # A forked process could not use a GPU.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(1, context, _settle_in, (number, threads, level))
+
+
+def _settle_in(number: int, threads: int, level: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run's own process answers Ctrl-C.
+    threading.Thread(target=_end_with_the_run, daemon=True).start()
+    torch.set_num_threads(threads)
+    # Counting goes through NVML, and so leaves the choice of GPU open.
+    if gpus := torch.cuda.device_count():
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
+        os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[number % gpus]
+    disable_progress_bar()
+    logger = logging.getLogger("hf_lowmt")
+    logger.setLevel(level)
+    logger.addHandler(logging.StreamHandler())
+
+
+def _end_with_the_run() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _finish(plan: Plan, store: Path, name: str) -> None:
+    system = Steps(plan, Store(store, Processes(), is_shared=True)).system(name)
+    system.prepare()
+    system.finish()

@@ -1,0 +1,81 @@
+"""Whether the header of a column names a language."""
+
+import re
+from functools import cache, lru_cache
+
+import langcodes
+import regex
+from language_data.names import code_to_names, name_to_code
+
+from hf_lowmt.text.languages import english_name, is_name_for, names_a_language
+from hf_lowmt.text.words import without_accents
+
+_LONGEST_HEADER = 80
+# What stands beside a language in a header, as in "English sentence" or "text_en".
+_FILLER = re.compile(
+    r"(?<![^\W_])(?:text|sentence|translation|source|target|src|tgt|trg|word|phrase|original"
+    r"|language|version)s?(?![^\W_])",
+    re.IGNORECASE,
+)
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_EDGES = regex.compile(r"^[^\p{L}\p{M}]+|[^\p{L}\p{M}\d]+$")
+_ALSO_NUMBERS = ("id", "no", "nr", "sn", "sl", "sr")
+
+
+@lru_cache(10_000)
+def names_language(header: str, code: str) -> bool:
+    """By its code or its name in any language: `en-US`, `eng`, `Inglés`, `Source (English)`."""
+    core = _core(header)
+    if core.lower() in _ALSO_NUMBERS and core != header.strip().removeprefix("translation."):
+        return False
+    return bool(core) and (is_name_for(core, code) or _is_name(core, code))
+
+
+def names_its_kind(header: str, code: str) -> bool:
+    """`Nahuatl` for Central Nahuatl, but not `Malay`, a language itself, for Kupang Malay."""
+    core = _core(header)
+    kind = _key(english_name(code).partition(" (")[0].removesuffix(" languages").split()[-1])
+    return _key(core) == kind and len(name_to_code("language", core, "en") or "") != 2
+
+
+def may_head_numbers(header: str) -> bool:
+    """`Id` is the code of Indonesian, and `No.` that of Norwegian."""
+    return _core(header).lower() in _ALSO_NUMBERS
+
+
+def is_header(text: str, code: str) -> bool:
+    """Whether it names the language, or without a `code` any, or says no more than `source`."""
+    if not (core := _core(text)):
+        return bool(_FILLER.search(text)) and len(text) <= _LONGEST_HEADER
+    return names_language(text, code) if code else names_a_language(core)
+
+
+def _core(header: str) -> str:
+    """Without filler. What is in brackets counts only if nothing else is left."""
+    bare = _FILLER.sub(" ", header) if len(header) <= _LONGEST_HEADER else ""
+    parts = [_BRACKETS.sub(" ", bare), *_BRACKETS.findall(bare)]
+    return next(filter(None, (_EDGES.sub("", part) for part in parts)), "")
+
+
+def _is_name(text: str, code: str) -> bool:
+    # The look-up knows aliases such as Sepedi, but would also take the first of several words.
+    is_alias = text.isalpha() and len(text) > 3
+    return _key(text) in _names(code) or (
+        is_alias and name_to_code("language", text, "en") in _tags(code)
+    )
+
+
+@cache
+def _tags(code: str) -> set[str]:
+    language = langcodes.Language.get(code[:3])
+    return {code[:3], str(language.language), str(language.prefer_macrolanguage().language)}
+
+
+@cache
+def _names(code: str) -> set[str]:
+    tags = _tags(code)
+    return tags | {_key(name) for tag in tags for name in code_to_names(tag).values()}
+
+
+def _key(name: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", without_accents(name).casefold()))
