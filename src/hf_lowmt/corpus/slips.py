@@ -27,6 +27,7 @@ _LOOSE_PAIRS = 0.03  # Keeps one free translation from counting for much.
 _SWITCH_COST, _MIN_EVIDENCE, _ROW_COST, _NO_PARTNER_COST = 7.0, 7.0, 0.03, 0.1
 _PUNCTUATION = ("QUESTION", "EXCLAMATION", "COLON", "PARENTHESIS", "PERCENT", "COMMA")
 _DIGITS, _SIGNS, _CAPITALS = 0x3FF, 0xFC00, 0xFFFF0000
+FEWEST_ROWS = _WINDOW_ROWS
 
 
 class Slip(NamedTuple):
@@ -40,7 +41,7 @@ class Slip(NamedTuple):
 def find_slips(rows: Callable[[], Iterable[tuple[str, str]]]) -> list[Slip]:
     """Finds nothing unless lengths clearly match, at some offset, somewhere in the corpus."""
     lengths, marks = _measure(iter(rows()))
-    if lengths.shape[1] < _WINDOW_ROWS:
+    if lengths.shape[1] < FEWEST_ROWS:
         return []
     typical = np.median(lengths, axis=1, keepdims=True) + 1
     sizes = np.log(lengths * (typical.max() / typical) + _LENGTH_SLACK)
