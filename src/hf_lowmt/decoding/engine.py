@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, get_args
+from typing import ClassVar, Literal, get_args
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
-from transformers import GenerationConfig, PreTrainedModel
+from transformers import GenerationConfig
 
 from hf_lowmt.errors import InputError, checked_count, checked_seed, unknown
 from hf_lowmt.models.families.base import Family, Rows
-from hf_lowmt.models.hardware import is_out_of_memory, seeded
+from hf_lowmt.models.hardware import is_out_of_memory
 from hf_lowmt.text.languages import Direction
 
 Decoding = Literal["beam", "sampling", "top-k"]
@@ -62,6 +60,13 @@ class Engine(ABC):
     @abstractmethod
     def end_id(self) -> int: ...
 
+    def beams(self, search: Search) -> int:
+        return 1 if search.is_random else search.num_beams or self.generation.num_beams or 1
+
+    @abstractmethod
+    def batch_size(self, search: Search, length: int) -> int:
+        """How many sources of up to `length` tokens are best translated at once."""
+
     @abstractmethod
     def seeded(self, seed: int) -> AbstractContextManager[None]:
         """Within it, the same calls draw the same tokens."""
@@ -83,35 +88,3 @@ class Engine(ABC):
 
     @abstractmethod
     def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows: ...
-
-
-class TransformersEngine(Engine):
-    name = "transformers"
-
-    def __init__(self, model: PreTrainedModel, family: Family) -> None:
-        super().__init__(family, model.generation_config)
-        self.model = model
-
-    @property
-    def end_id(self) -> int:
-        return int(self.model.config.eos_token_id)
-
-    def seeded(self, seed: int) -> AbstractContextManager[None]:
-        return seeded(seed, self.model.device)
-
-    def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
-        options: dict[str, Any] = {"max_length": self.max_length, "do_sample": search.is_random}
-        options |= self.family.forced_first_token(direction)
-        if search.is_random:
-            # Left unset, top_k would be 50, or whatever the checkpoint says.
-            options |= {"num_beams": 1, "top_k": search.top_k, "top_p": 1.0, "temperature": 1.0}
-        elif search.num_beams is not None:
-            options["num_beams"] = search.num_beams
-        pad, was_training = self.model.config.pad_token_id, self.model.training
-        try:
-            model: Any = self.model.eval()
-            inputs = pad_sequence(list(map(torch.tensor, sources)), True, pad).to(model.device)
-            outputs = model.generate(inputs, attention_mask=inputs.ne(pad).long(), **options)
-            return list(outputs.tolist())
-        finally:
-            self.model.train(was_training)

@@ -12,7 +12,8 @@ from hf_lowmt.decoding.ctranslate.export import (
     engine_of_export,
     engine_of_model,
 )
-from hf_lowmt.decoding.engine import Engine, TransformersEngine
+from hf_lowmt.decoding.engine import Engine
+from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.models.folder import EXPORT_KEY
 from hf_lowmt.models.loading import load_model, open_family

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from os import PathLike
 from typing import Any, Self
 
@@ -14,19 +13,17 @@ from tqdm.auto import tqdm
 from transformers import PreTrainedModel
 
 from hf_lowmt.decoding.ctranslate.conversion import Quantization
-from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Engine, Search, TransformersEngine
+from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Engine, Search
 from hf_lowmt.decoding.loading import EngineName, load_engine
 from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
+from hf_lowmt.decoding.pieces import Pieces
+from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, checked_count, checked_lines
 from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.models.hardware import best_device
 from hf_lowmt.text.languages import Direction, check_code
-from hf_lowmt.text.sentences import split_to_fit
-from hf_lowmt.text.words import has_letters
 
 logger = logging.getLogger(__name__)
-
-DEFAULT_BATCH_SIZE = 32
 
 
 @dataclass(frozen=True)
@@ -113,7 +110,7 @@ class Translator:
         num_beams: int | None = None,
         k: int = DEFAULT_K,
         seed: int = 0,
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         progress: str | None = None,
     ) -> list[Translation]:
         """A model with no source tag accepts any `source`. `progress` labels a progress bar.
@@ -122,24 +119,27 @@ class Translator:
         """
         direction = self._direction(source, target)
         search = Search(decoding, num_beams, k, seed)
-        checked_count("batch_size", batch_size)
+        if batch_size is not None:
+            checked_count("batch_size", batch_size)
         lines = [_one_line(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
-        pieces = [split_to_fit(line, partial(self._fits, direction)) for line in lines]
-        sentences = {piece: None for line in pieces for piece in line if has_letters(piece)}
-        waiting = iter(sorted(sentences, key=len, reverse=True))
+        pieces = Pieces(
+            lines, partial(self.family.encode_sources, direction=direction), self._engine.max_length
+        )
         done: dict[str, Translation] = {}
         bar = tqdm(
-            desc=progress, total=len(sentences), leave=False, disable=None if progress else True
+            desc=progress, total=len(pieces), leave=False, disable=None if progress else True
         )
         with bar, self._engine.seeded(seed) if search.is_random else nullcontext():
-            while batch := list(islice(waiting, batch_size)):
+            for batch in pieces.batches(
+                lambda it: batch_size or self._engine.batch_size(search, it)
+            ):
                 done.update(zip(batch, self._translated(batch, direction, search), strict=True))
                 bar.update(len(batch))
         return [
-            _joined([done.get(piece, Translation(piece)) for piece in parts], line)
-            for parts, line in zip(pieces, lines, strict=True)
+            _joined([done.get(piece, Translation(piece)) for piece in pieces.of[line]], line)
+            for line in lines
         ]
 
     def _translated(
@@ -159,10 +159,6 @@ class Translator:
             Translation(_one_line(text), reached_limit=not has_end)
             for text, has_end in zip(texts, ended, strict=True)
         ]
-
-    def _fits(self, direction: Direction, text: str) -> bool:
-        [ids] = self.family.encode_sources([text], direction)
-        return len(ids) <= self._engine.max_length
 
     def _unknown_letters(self, lines: list[str], language: str) -> list[str]:
         vocabulary = self.family.vocabularies["source"]

@@ -19,7 +19,6 @@ from hf_lowmt.synthesis.filters import Translated
 from hf_lowmt.text.languages import Direction
 
 SHARD_LINES = 1_000
-_BATCH_SIZE = 64
 
 
 @dataclass
@@ -68,9 +67,7 @@ class Shards:
             return list(map(Translation, translator.translate(lines)))
         seed = int(np.random.default_rng([self.search.seed, number]).integers(2**31))
         options = asdict(replace(self.search, seed=seed))
-        return translator.translate_in_detail(
-            lines, *self.direction, batch_size=_BATCH_SIZE, **options
-        )
+        return translator.translate_in_detail(lines, *self.direction, **options)
 
     def _shard(self, number: int) -> Dataset:
         rows = self._order[number * self.size : (number + 1) * self.size]

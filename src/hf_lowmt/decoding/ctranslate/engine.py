@@ -20,6 +20,11 @@ from hf_lowmt.text.languages import Direction
 
 logger = logging.getLogger(__name__)
 
+_BATCH_SIZE = 64
+# With 1, CTranslate2 stops once `num_beams` hypotheses have ended. `generate` goes on while a beam
+# looks better than the worst of them, unless told to stop early; 2 comes nearest to that.
+_PATIENCE = 2
+
 
 class CTranslate2Engine(Engine):
     name = "ctranslate2"
@@ -57,9 +62,12 @@ class CTranslate2Engine(Engine):
     def end_id(self) -> int:
         return self._target_ids[self._end_token]
 
+    def batch_size(self, search: Search, length: int) -> int:
+        return _BATCH_SIZE
+
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
-        # A worker thread reads the seed once, so a new seed needs a new translator.
+        # In 4.9.1 a worker thread reads the seed once, so a new seed needs a new translator.
         self._library.set_random_seed(seed)
         del self._translator
         self._load()
@@ -86,7 +94,8 @@ class CTranslate2Engine(Engine):
         results = self._translator.translate_batch(
             self._tokens(sources),
             None if first is None else [[self._target_tokens[first]]] * len(sources),
-            beam_size=1 if search.is_random else search.num_beams or generation.num_beams or 1,
+            beam_size=self.beams(search),
+            patience=1 if generation.early_stopping is True else _PATIENCE,
             sampling_topk=search.top_k if search.is_random else 1,
             length_penalty=1.0 if penalty is None else penalty,
             repetition_penalty=generation.repetition_penalty or 1.0,

@@ -14,7 +14,7 @@ from transformers import GenerationConfig, PreTrainedModel
 from hf_lowmt.decoding.ctranslate import conversion
 from hf_lowmt.decoding.ctranslate.engine import CTranslate2Engine
 from hf_lowmt.decoding.ctranslate.parity import Parity, compare
-from hf_lowmt.decoding.engine import TransformersEngine
+from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import read_json, write_json
 from hf_lowmt.models.families.base import Family
