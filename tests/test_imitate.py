@@ -47,6 +47,14 @@ def test_a_words_commoner_form_is_favoured(spelling):
     assert shares(Imitate(model, column="x")) == {"a camisa": 0.8, "b camisa": 0.2}
 
 
+def test_a_word_or_a_pair_elides_by_the_new_form_of_the_next(spelling):
+    words = {"de la": {"da": 9, "de l'": 9}, "la": {"a": 9, "l'": 9}, "hoja": {"ulla": 9}}
+    model = SpellingModel(spelling.as_dict() | {"words": words, "rules": [], "elides_before": "u"})
+    lines = ["La hoja de la hoja", "de la sal, la  hoja", "de la", "hoja"]
+    expected = ["L'ulla de l'ulla", "da sal, a  ulla", "da", "ulla"]
+    assert Imitate(model, column="x").rewrite(lines) == expected
+
+
 def test_a_frequent_word_does_not_take_a_form_that_was_hardly_seen(spelling):
     words = spelling.words | {"una": {"uña": 1}, "busca": {"brusca": 1}, "nube": {"borrina": 1}}
     model = SpellingModel(spelling.as_dict() | {"words": words, "rules": []})

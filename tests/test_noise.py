@@ -87,7 +87,8 @@ def test_spacing_is_kept(make_noise):
     ],
 )
 def test_numbers_addresses_and_tags_pass_through(make_noise, kept):
-    for text in in_many_epochs(make_noise(rate=1), f"Paga {kept} ahora", epochs=20):
+    noise, line = make_noise(rate=1), f"Paga {kept} ahora"
+    for text in in_many_epochs(noise, line, epochs=20) + noise.rewrite([line] * 50):
         first, middle, last = text.split(" ")
         assert middle == kept
         assert (first, last) != ("Paga", "ahora")

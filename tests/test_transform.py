@@ -2,12 +2,26 @@
 
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from datasets import Dataset, DatasetDict, Features, IterableDataset, Translation
+from hypothesis import given
+from hypothesis import strategies as st
 
-from hf_lowmt import CandidatePool, Imitate, InputError, RandomNoise, SelectNoise
+from hf_lowmt import (
+    CandidatePool,
+    Dictionary,
+    Imitate,
+    InputError,
+    RandomNoise,
+    ReplaceWords,
+    SelectNoise,
+    SpellingModel,
+    WordNoise,
+)
+from hf_lowmt.augment import vocabulary
 
 from support import python, sample
 
@@ -161,6 +175,49 @@ def test_the_map_cache_tells_settings_rules_seed_and_version_apart(pool, tmp_pat
     ]
     monkeypatch.setattr(SelectNoise, "version", SelectNoise.version + 1)
     assert len({first, *others, cache_file(noise)}) == 6
+
+
+PIECES = ["de", "la", "La", "AGUA", "l'", "a", "कि", "12", "x.org", "\ud800", *"    \t\n-.,¿"]
+
+
+@pytest.fixture(scope="module")
+def word_transforms(spelling):
+    words = {"de la": {"da": 9, "de l'": 9}, "la": {"a": 9, "l'": 9}, "agua": {"auga": 9, "u": 9}}
+    model = SpellingModel(spelling.as_dict() | {"words": words, "elides_before": "a"})
+    dictionary = Dictionary({"de la": ["da", "dela"], "de la a": "x", "La": "A", "agua": "auga"})
+    return [
+        Imitate([model, spelling], column="x", strength=0.8, untouched=0.1),
+        ReplaceWords(dictionary, column="x", probability=0.8, share_column="share"),
+        WordNoise("x", delete=0.4),
+    ]
+
+
+@given(texts=st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=5))
+def test_words_are_changed_alike_whatever_rows_are_beside_them(word_transforms, texts):
+    for transform in word_transforms:
+        alone = [transform({"x": text}) for text in texts]
+        for name, cells in transform({"x": texts}).items():
+            assert cells == [row[name] for row in alone]
+
+
+def test_what_is_remembered_of_words_changes_no_result(word_transforms, monkeypatch):
+    batches = [SPANISH[at : at + 10] for at in range(0, 120, 10)]
+    states = list(map(pickle.dumps, word_transforms))
+    expected = [list(map(it.rewrite, batches)) for it in word_transforms]
+    assert list(map(pickle.dumps, word_transforms)) == states
+    monkeypatch.setattr(vocabulary, "_MOST_CHARACTERS", 300)
+    with ThreadPoolExecutor(2) as threads:
+        assert [list(threads.map(it.rewrite, batches)) for it in word_transforms] == expected
+
+
+def test_the_output_of_word_transforms_is_pinned_to_their_versions(word_transforms):
+    """If this fails, raise `version`, or caches will go on serving the old text."""
+    text = "La casa de la playa, de la agua y la sal, cerca de la plaza"
+    assert [(it.version, it({"x": text})["x"]) for it in word_transforms] == [
+        (3, "A casa da praya, de l'agua y a sal, cerca da praza"),
+        (3, "La casa da playa, dela auga y a sal, cerca da plaza"),
+        (2, "La de <mask> la <mask> cerca <mask> de plaza"),
+    ]
 
 
 def test_a_bare_string_is_refused(make_noise):

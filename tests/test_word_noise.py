@@ -57,6 +57,10 @@ def test_numbers_addresses_and_tags_stay():
         assert words.count("<mask>") == 2
 
 
+def test_numbers_in_other_digits_stay():
+    assert noised("१९वीं सदी", delete=0, mask=1) == "१९वीं सदी"
+
+
 def test_it_is_a_transform_like_the_others():
     rows, noise = Dataset.from_dict({"a": LINES[:20], "b": LINES[:20]}), WordNoise(column="a")
     result = rows.map(noise)

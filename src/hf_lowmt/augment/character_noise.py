@@ -1,17 +1,17 @@
 """Character noise: which edits are allowed at a character, and how likely each is."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from numbers import Real
-from typing import Self
 
-from hf_lowmt.augment.character_edits import Menu, MenuAt, edit_batch, edit_text
-from hf_lowmt.augment.transform import Transform
-from hf_lowmt.errors import InputError, checked_lines
-from hf_lowmt.text.characters import Kind, kind_of, may_follow
+from hf_lowmt.augment.character_edits import Edits, Operations, edit_batch, edit_text
+from hf_lowmt.augment.transform import Transform, checked_texts, remembered
+from hf_lowmt.errors import InputError
+from hf_lowmt.text.characters import Kind, kind_of, kind_table, may_follow
 
 Rate = float | Sequence[float]
+_Candidates = Callable[[str], dict[str, float]]
 DEFAULT_RATE = (0.05, 0.10)
 
 # Below this many rows, NumPy's fixed cost outweighs its speed.
@@ -41,33 +41,31 @@ class CharacterNoise(Transform):
         """The weights to sample by, given the candidates that fit at a place."""
         return candidates
 
-    def for_epoch(self, epoch: int) -> Self:
-        other = super().for_epoch(epoch)
-        # Menus are the same in every epoch, and training asks for a copy with each batch.
-        other._menu_at = self._menu_at
-        return other
-
     def rewrite(self, texts: Sequence[str]) -> list[str]:
-        texts = list(checked_lines("texts", texts))
+        texts = checked_texts(texts)
         if len(texts) < _SMALLEST_VECTORISED_BATCH:
-            return [edit_text(text, self.key_of(text), self.rate, self._menu_at) for text in texts]
-        return edit_batch(texts, list(map(self.key_of, texts)), self.rate, self._menu_at)
+            return [edit_text(text, self.key_of(text), self.rate, self._edits) for text in texts]
+        return edit_batch(texts, self.keys_of(texts), self.rate, self._edits)
 
-    @cached_property
-    def _menu_at(self) -> MenuAt:
-        return cache(self._build_menu)
+    @remembered
+    def _edits(self) -> Edits:
+        return Edits(partial(self._operations, cache(self.insertions), cache(self.substitutions)))
 
-    def _build_menu(self, before: int, character: str, after: int) -> Menu:
+    def _operations(
+        self,
+        insertions: _Candidates,
+        substitutions: _Candidates,
+        before: int,
+        character: str,
+        after: int,
+    ) -> Operations:
         def fitting(candidates: dict[str, float], left: int) -> dict[str, float]:
-            allowed = {
-                new: weight
-                for new, weight in candidates.items()
-                if may_follow(left, kind_of(new)) and may_follow(kind_of(new), after)
-            }
+            kinds, table = _kinds_between(left, after), kind_table()
+            allowed = {new: n for new, n in candidates.items() if table[ord(new)] in kinds}
             return self.shortlist(allowed) if allowed else {}
 
-        inserted = fitting(self.insertions(character), kind_of(character))
-        others = {new: n for new, n in self.substitutions(character).items() if new != character}
+        inserted = fitting(insertions(character), kind_of(character))
+        others = {new: n for new, n in substitutions(character).items() if new != character}
         operations = [
             {character + new: weight for new, weight in inserted.items()},
             fitting(others, before),
@@ -75,7 +73,12 @@ class CharacterNoise(Transform):
         is_whole_word = before == after == Kind.FIXED
         if may_follow(before, after) and not is_whole_word:
             operations.append({"": 1.0})
-        return Menu.of([outcomes for outcomes in operations if outcomes] or [{character: 1.0}])
+        return [outcomes for outcomes in operations if outcomes] or [{character: 1.0}]
+
+
+@cache
+def _kinds_between(before: int, after: int) -> set[int]:
+    return {kind for kind in Kind if may_follow(before, kind) and may_follow(kind, after)}
 
 
 def rate_range(rate: Rate) -> tuple[float, float]:

@@ -12,16 +12,16 @@ Columns = Mapping[str, Any]
 
 
 def as_columns(rows: Any, example: str) -> Columns:
+    if isinstance(rows, Mapping):
+        return rows
     if isinstance(rows, pa.Table):
         return dict(rows.to_pydict())
     if isinstance(rows, pd.DataFrame):
         return dict(rows.astype(object).where(rows.notna(), None).to_dict("list"))
-    if not isinstance(rows, Mapping):
-        raise InputError(
-            f"a transform takes a row or a batch, as in {{{example!r}: TEXT}}, not a "
-            f"{type(rows).__name__}; with `map`, leave out input_columns"
-        )
-    return rows
+    raise InputError(
+        f"a transform takes a row or a batch, as in {{{example!r}: TEXT}}, not a "
+        f"{type(rows).__name__}; with `map`, leave out input_columns"
+    )
 
 
 def in_form_of(rows: Any, changed: Columns) -> Any:
@@ -46,12 +46,16 @@ def is_batch(columns: Columns, column: str) -> bool:
     name, _ = _locate(column, columns)
     if name not in columns:
         raise InputError(unknown("column", column, columns))
-    return hasattr(columns[name], "__len__") and not isinstance(columns[name], str | Mapping)
+    cells = columns[name]
+    return not isinstance(cells, (str, Mapping)) and hasattr(cells, "__len__")
 
 
 def texts_in(columns: Columns, column: str, *, batched: bool) -> list[str | None]:
     name, field = _locate(column, columns)
-    return [_text_in(cell, column, field) for cell in _cells(columns[name], batched)]
+    cells = _cells(columns[name], batched)
+    if field is None and set(map(type, cells)) == {str}:
+        return cells
+    return [_text_in(cell, column, field) for cell in cells]
 
 
 def holding(

@@ -1,10 +1,13 @@
 """Making a big language read like its small neighbours."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from random import Random
 
-from hf_lowmt.augment.transform import Transform, one_or_several
-from hf_lowmt.errors import checked_lines, checked_share
+import numpy as np
+
+from hf_lowmt.augment.draws import ONE, draw_many
+from hf_lowmt.augment.imitator import Imitator
+from hf_lowmt.augment.transform import Transform, checked_texts, one_or_several, remembered
+from hf_lowmt.errors import checked_share
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 
 
@@ -15,7 +18,7 @@ class Imitate(Transform):
     as they are. With several models, each row is rewritten by one of them, drawn evenly.
     """
 
-    version = 2
+    version = 3
 
     def __init__(
         self,
@@ -35,10 +38,19 @@ class Imitate(Transform):
         self._languages = [model.imitation for model in models]
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
-        return [self._imitated(text) for text in checked_lines("texts", texts)]
+        texts = checked_texts(texts)
+        keys, rewritten = self.keys_of(texts), texts.copy()
+        chances, fractions = draw_many(keys, np.zeros(len(keys), np.int64))
+        languages = np.where(
+            chances < self.untouched * ONE, -1, fractions * len(self._languages) // ONE
+        )
+        for language, imitator in enumerate(self._imitators):
+            if rows := (languages == language).nonzero()[0].tolist():
+                imitated = imitator.rewrite([texts[it] for it in rows], keys[rows], self.strength)
+                for row, text in zip(rows, imitated, strict=True):
+                    rewritten[row] = text
+        return rewritten
 
-    def _imitated(self, text: str) -> str:
-        generator = Random(self.key_of(text))
-        if generator.random() < self.untouched:
-            return text
-        return generator.choice(self._languages).rewrite(text, self.strength, generator)
+    @remembered
+    def _imitators(self) -> list[Imitator]:
+        return list(map(Imitator, self._languages))

@@ -3,15 +3,21 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Self, TypeVar
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self, TypeVar, cast
 
+import numpy as np
 import xxhash
 
 from hf_lowmt.augment.columns import as_columns, holding, in_form_of, is_batch, texts_in
-from hf_lowmt.errors import InputError
+from hf_lowmt.augment.draws import Keys
+from hf_lowmt.errors import InputError, checked_lines
 
 T = TypeVar("T")
+
+
+class remembered(cached_property[T]):  # noqa: N801
+    """A cache that holds for every epoch, so the copies made by `for_epoch` share it."""
 
 
 class Seeded:
@@ -28,11 +34,19 @@ class Seeded:
         """The same transform, with the noise of another pass over the corpus."""
         other = copy.copy(self)
         other.epoch = epoch
+        kind: type = type(self)
+        for name in _remembered_by(kind):
+            setattr(other, name, getattr(self, name))
         return other
 
     def key_of(self, text: str) -> int:
         """64 random bits that belong to this text, seed, epoch and kind of transform."""
         return xxhash.xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"), self._salt)
+
+    def keys_of(self, texts: Sequence[str]) -> Keys:
+        """`key_of` each text."""
+        digest, salt = xxhash.xxh3_64_intdigest, self._salt
+        return np.array([digest(it.encode("utf-8", "surrogatepass"), salt) for it in texts], "u8")
 
     @property
     def _salt(self) -> int:
@@ -78,8 +92,22 @@ class Transform(Seeded, ABC):
 
     def _outputs(self, texts: Sequence[str | None]) -> dict[str, Sequence[Any]]:
         """The cells of each column that it writes."""
+        if None not in texts:
+            return {self.output_column: self.rewrite(cast("Sequence[str]", texts))}
         rewritten = iter(self.rewrite([text for text in texts if text is not None]))
         return {self.output_column: [None if text is None else next(rewritten) for text in texts]}
+
+
+@cache
+def _remembered_by(kind: type) -> list[str]:
+    return [name for name in dir(kind) if isinstance(getattr(kind, name, None), remembered)]
+
+
+def checked_texts(texts: Sequence[str]) -> list[str]:
+    """The argument of `rewrite`."""
+    if isinstance(texts, list) and set(map(type, texts)) == {str}:
+        return texts
+    return list(checked_lines("texts", texts))
 
 
 def one_or_several(kind: type[T], given: object, refusal: str) -> list[T]:

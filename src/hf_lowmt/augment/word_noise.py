@@ -1,12 +1,16 @@
 """Noise for the synthetic side of back-translated pairs (Edunov and others, 2018), and its tag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
-from random import Random
 
-from hf_lowmt.augment.transform import Transform
-from hf_lowmt.errors import InputError, checked_lines, checked_share
-from hf_lowmt.text.characters import protected_places
+import numpy as np
+
+from hf_lowmt.augment.draws import ONE, Integers
+from hf_lowmt.augment.token_batch import TokenBatch, preceding
+from hf_lowmt.augment.transform import Transform, checked_texts, remembered
+from hf_lowmt.augment.vocabulary import NOTHING, Vocabulary
+from hf_lowmt.errors import InputError, checked_share
+from hf_lowmt.text.characters import all_protected_spans
 from hf_lowmt.text.words import SPLIT_WORD, has_letters
 
 MASK, TAG = "<mask>", "<BT>"
@@ -20,7 +24,7 @@ class WordNoise(Transform):
     always left.
     """
 
-    version = 1
+    version = 2
 
     def __init__(
         self,
@@ -45,30 +49,56 @@ class WordNoise(Transform):
         self.mask_token: str = mask_token
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
-        return [self._noised(text) for text in checked_lines("texts", texts)]
+        texts = checked_texts(texts)
+        batch = TokenBatch(self._words, texts)
+        free = batch.facts[0].nonzero()[0]
+        shifts, chances = batch.draws(self.keys_of(texts), free)
+        words = batch.tokens[free[self._shuffled(batch, free, shifts)]]
 
-    def _noised(self, text: str) -> str:
-        found = list(SPLIT_WORD.finditer(text))
-        protected = protected_places(text)
-        free = [
-            at
-            for at, word in enumerate(found)
-            if has_letters(word[0]) and protected.isdisjoint(range(*word.span()))
-        ]
-        if not free:
-            return text
-        generator, words = Random(self.key_of(text)), [word[0] for word in found]
-        shuffled = sorted(free, key=lambda at: at + generator.random() * (self.swap + 1))
-        draws = [generator.random() for _ in free]
-        if max(draws) < self.delete + self.mask:
-            draws[draws.index(max(draws))] = 1
-        for place, origin, drawn in zip(free, shuffled, draws, strict=True):
-            changed = "" if drawn < self.delete else self.mask_token
-            words[place] = changed if drawn < self.delete + self.mask else found[origin][0]
-        # A deleted word takes the space before it along.
-        first, *others = (at for at, word in enumerate(words) if word)
-        spaced = (text[found[at - 1].end() : found[at].start()] + words[at] for at in others)
-        return text[: found[0].start()] + words[first] + "".join(spaced) + text[found[-1].end() :]
+        # The word with a text's highest draw is always left.
+        rows, highest = batch.rows[free], np.zeros(len(texts), np.int64)
+        np.maximum.at(highest, rows, chances)
+        chances[chances == highest[rows]] = ONE
+        mask = self._words.number_of((self.mask_token, ""))
+        words[chances < (self.delete + self.mask) * ONE] = mask
+        words[chances < self.delete * ONE] = NOTHING
+        batch.pieces[batch.places[free]] = words
+        _close_gaps(batch)
+        return batch.texts()
+
+    def _shuffled(self, batch: TokenBatch, free: Integers, shifts: Integers) -> Integers:
+        """Their order within each text, once each is moved on by up to `swap + 1` places."""
+        reach, rows = self.swap + 1.0, batch.rows[free]
+        moved = free - batch.firsts[rows] + shifts / ONE * reach
+        shares = moved / (batch.sizes[rows] + reach)
+        return (rows * ONE + (shares * ONE).astype(np.int64)).argsort(kind="stable")
+
+    @remembered
+    def _words(self) -> Vocabulary:
+        return _Words()
+
+
+def _close_gaps(batch: TokenBatch) -> None:
+    """A deleted word takes the space before it along, and the first one left loses its own."""
+    is_left = batch.pieces[batch.places] != NOTHING
+    left_before = is_left.cumsum() - is_left
+    is_first = left_before == left_before[batch.firsts[batch.rows]]
+    batch.erase_before((preceding(batch.has_next) & (is_first | ~is_left)).nonzero()[0])
+
+
+class _Words(Vocabulary):
+    """The one fact is whether a word may be changed or moved."""
+
+    FACTS = 1
+
+    def key_of_word(self, word: str) -> str:
+        return word
+
+    def tokens_in(self, word: str) -> Iterable[tuple[int, int, str]]:
+        return [(*it.span(), it[0]) for it in SPLIT_WORD.finditer(word)]
+
+    def facts_of(self, text: str, key: str) -> tuple[bool]:
+        return (text.isalpha() or (has_letters(text) and not all_protected_spans(text)),)
 
 
 class AddTag(Transform):

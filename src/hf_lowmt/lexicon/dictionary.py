@@ -1,6 +1,7 @@
 """A bilingual dictionary of words and phrases."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from functools import cached_property
 from math import isfinite
 from numbers import Real
@@ -81,6 +82,9 @@ class Dictionary(Mapping[str, list[str]]):
     def entries(self) -> Iterator[Entry]:
         return (entry for found in self._by_key.values() for entry in found)
 
+    def entries_by_key(self) -> ItemsView[tuple[str, ...], list[Entry]]:
+        return self._by_key.items()
+
     def entries_of(self, key: tuple[str, ...]) -> list[Entry]:
         """Those of a `phrase_key`, if any."""
         return self._by_key.get(key, [])
@@ -111,9 +115,14 @@ class Dictionary(Mapping[str, list[str]]):
             ]
         )
 
-    def __getstate__(self) -> dict[str, object]:
-        # `map` keys its cache on this, so it holds nothing that is filled by use.
-        return {"_by_key": self._by_key}
+    def __getstate__(self) -> str:
+        # `map` keys its cache on this: nothing filled by use, and one string, as it hashes slowly.
+        return json.dumps(list(self._by_key.items()), check_circular=False)
+
+    def __setstate__(self, state: str) -> None:
+        self._by_key = {
+            tuple(key): list(map(Entry._make, found)) for key, found in json.loads(state)
+        }
 
 
 def _rows_of(entries: Given) -> Iterable[object]:

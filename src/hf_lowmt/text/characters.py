@@ -4,7 +4,6 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 
@@ -59,7 +58,9 @@ _PROTECTED = re.compile(
     """,
     re.VERBOSE,
 )
-_MAY_BE_PROTECTED = re.compile(r"[0-9_@<:.](?:(?<![:.])|\S)")
+# Each of those has one of these signs, which are far quicker to look for.
+_SIGN_TO_END_OF_WORD = re.compile(r"[\d_@<:.](?:(?<![:.])|\S)\S*")
+_ASCII_SIGN = re.compile(r"[0-9_@<:.](?:(?<![:.])|\S)")
 
 
 @cache
@@ -71,6 +72,11 @@ def kind_table() -> bytes:
         for run in regex.finditer(pattern, every_character, flags=regex.V1):
             table[run.start() : run.end()] = bytes([kind]) * len(run[0])
     return bytes(table)
+
+
+@cache
+def _kind_array() -> NDArray[np.uint8]:
+    return np.frombuffer(kind_table(), np.uint8)
 
 
 def kind_of(character: str) -> int:
@@ -112,27 +118,59 @@ def main_script(characters: Counter[str]) -> str | None:
 
 
 def protected_spans(text: str) -> list[tuple[int, int]]:
-    """Where the addresses, tags and numbers are."""
-    if not _MAY_BE_PROTECTED.search(text):
-        return []
-    return [match.span() for match in _PROTECTED.finditer(text)]
+    """Where the addresses, tags and numbers are, unless there are only other scripts' digits."""
+    return all_protected_spans(text) if _ASCII_SIGN.search(text) else []
 
 
-def protected_places(text: str) -> set[int]:
-    return {at for start, end in protected_spans(text) for at in range(start, end)}
+def all_protected_spans(text: str) -> list[tuple[int, int]]:
+    """Where the addresses, tags and numbers are. None reaches over white space."""
+    spans: list[tuple[int, int]] = []
+    end = 0
+    while sign := _SIGN_TO_END_OF_WORD.search(text, end):
+        start, end = max(text.rfind(" ", end, sign.start()) + 1, end), sign.end()
+        spans += [match.span() for match in _PROTECTED.finditer(text, start, end)]
+    return spans
 
 
-def protect(kinds: bytearray, texts: Sequence[str]) -> None:
-    """Make addresses, tags, numbers and stray marks FIXED.
+def kinds_in(text: str) -> bytearray:
+    """The kind of each character, between two FIXED ones.
 
-    `kinds` describes the texts laid end to end, with one FIXED character before and after each.
+    Addresses, tags, numbers and stray marks are FIXED.
     """
-    start = 1
-    for text in texts:
-        for begin, end in protected_spans(text):
-            kinds[start + begin : start + end] = bytes(end - begin)
-        start += len(text) + 1
-    kinds[:] = _STRAY_MARKS.sub(lambda marks: bytes(len(marks[0])), kinds)
+    kinds = bytearray(kinds_of(encode_points(f"\n{text}\n")).data)
+    for start, end in protected_spans(text):
+        kinds[start + 1 : end + 1] = bytes(end - start)
+    for stray in list(_STRAY_MARKS.finditer(kinds)):
+        kinds[stray.start() : stray.end()] = bytes(len(stray[0]))
+    return kinds
+
+
+def kinds_of(points: NDArray[np.uint32] | NDArray[np.int64]) -> NDArray[np.uint8]:
+    return _kind_array().take(points)
+
+
+def doubtful_places(points: NDArray[np.uint32], kinds: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """A quick sieve for texts that each stand between two line breaks.
+
+    Where a text has none of these places, `kinds_in` protects none of its letters and marks.
+    """
+    is_fixed = kinds == int(Kind.FIXED)
+    needs_base = (kinds == int(Kind.JOINER)) | (kinds >= int(Kind.NUKTA))
+    stray = (is_fixed[:-1] & needs_base[1:]).nonzero()[0] + 1
+    at = (is_fixed & (points > ord(" "))).nonzero()[0]
+    before, signs, after = points[at - 1], points[at], points[at + 1]
+    is_dot = (signs == ord(".")) | (signs == ord(":"))
+    is_digit = np.strings.isdecimal(signs.view("U1"))
+    is_sign = (
+        np.isin(signs, encode_points("_@<"))
+        | (is_dot & (before < 128) & (after != ord(" ")) & (after != ord("\n")))
+        | (is_digit & (_are_ascii_letters(before) | _are_ascii_letters(after)))
+    )
+    return np.concatenate([stray, at[is_sign]])
+
+
+def _are_ascii_letters(points: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    return (points < 128) & (kinds_of(points) >= FIRST_EDITABLE)
 
 
 def encode_points(text: str) -> NDArray[np.uint32]:

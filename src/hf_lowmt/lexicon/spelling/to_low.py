@@ -1,22 +1,18 @@
-"""Rewriting the big language as the small one."""
+"""The forms that the big language's words take in the small one."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
-from random import Random
 from typing import Self
 
 from hf_lowmt.lexicon.spelling.contents import Contents
 from hf_lowmt.lexicon.spelling.rules import Rule, Rules
-from hf_lowmt.lexicon.spelling.tokens import ELISION, MARKERS, Case, Token, joined
+from hf_lowmt.lexicon.spelling.tokens import ELISION, ways_to_part
 from hf_lowmt.lexicon.spelling.writing import Writing
 from hf_lowmt.text.words import without_accents
 
 # Sharpens the choice among a word's forms: the rarer ones are more often mistakes.
 _COUNT_POWER = 2
 ATTESTED = 5
-_REMEMBERED_WORDS = 200_000
 
 
 class ToLow:
@@ -24,10 +20,19 @@ class ToLow:
 
     def __init__(self, packed: str) -> None:
         self._packed = packed
-        self._words, rules, writings, self._elides_before, ordinary = json.loads(packed)
-        self._respelt = lru_cache(_REMEMBERED_WORDS)(Rules(Rule(*rule) for rule in rules).apply)
-        self._big, self._small = (Writing(*fields) for fields in writings)
-        self._ordinary = set(ordinary)
+        words, rules, writings, elides_before, ordinary = json.loads(packed)
+        self._words: dict[str, dict[str, int]] = words
+        self._rules = Rules(Rule(*rule) for rule in rules)
+        self.big, self.small = (Writing(*fields) for fields in writings)
+        self.ordinary: set[str] = set(ordinary)
+        """Words that are no names, even with a capital."""
+        self.elides_before: str = elides_before
+        self.eliding = {
+            word for word, forms in words.items() if any(it[-1] == ELISION for it in forms)
+        }
+        pairs = [pair for word in words for pair in ways_to_part(word)]
+        self.first_of_pairs = {first for first, _ in pairs}
+        self.second_of_pairs = {second for _, second in pairs}
 
     @classmethod
     def of(cls, contents: Contents) -> Self:
@@ -40,43 +45,16 @@ class ToLow:
             )
         )
 
-    def rewrite(self, line: str, strength: float, generator: Random) -> str:
-        changes: list[tuple[int, int, str]] = []
-        for tokens in self._big.sentences(line):
-            written, written_start = "", 0
-            # From the right, since a word's form may depend on that of the next.
-            sentence = []
-            for key, start, end in reversed(list(self._stretches(line, tokens))):
-                is_next = end + 1 == written_start and line[end] == " "
-                may_elide = is_next and written[0] in self._elides_before
-                written, written_start = key, start
-                if generator.random() < strength:
-                    written = self._form(key, may_elide, generator)
-                if written != key:
-                    sentence.append((start, end, written))
-            changes += reversed(sentence)
-        return self._small.spliced(line, changes)
+    def lists(self, key: str) -> bool:
+        return key in self._words
 
-    def _stretches(self, line: str, tokens: list[Token]) -> Iterator[tuple[str, int, int]]:
-        """The words and listed pairs of words that may change."""
-        taken = 0
-        for at, token in enumerate(tokens):
-            may_be_name = token.case is Case.OPENING and token.key not in self._ordinary
-            if at < taken or token.key in MARKERS or may_be_name:
-                continue
-            if (both := joined(line, token, tokens[at + 1])) and both in self._words:
-                taken = at + 2
-                yield both, token.start, tokens[at + 1].end
-            else:
-                yield token.key, token.start, token.end
-
-    def _form(self, key: str, may_elide: bool, generator: Random) -> str:
-        forms: dict[str, int] = self._words.get(key, {})
+    def forms(self, key: str, may_elide: bool) -> dict[str, int]:
+        """What a word or a listed pair of words may become, with weights."""
+        if not (forms := self._words.get(key)):
+            return {self._rules.apply(key): 1}
         elided = [form for form in forms if may_elide and form[-1] == ELISION]
         usable = elided or [form for form in forms if form == form.strip(ELISION)]
-        if len(usable) > 1:
-            return generator.choices(usable, [forms[form] ** _COUNT_POWER for form in usable])[0]
-        return usable[0] if usable else key if forms else self._respelt(key)
+        return {form: forms[form] ** _COUNT_POWER for form in usable} or {key: 1}
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self._packed,)

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import regex
 
-from hf_lowmt.text.characters import protected_spans
+from hf_lowmt.text.characters import all_protected_spans, protected_spans
 from hf_lowmt.text.words import fold
 
 MARKERS = ("<.>", "<?>", "<,>", "<0>", "<name>", "<unknown>")
 STATEMENT, QUESTION, PAUSE, NUMBER, NAME, UNKNOWN = MARKERS
+OPENER = "<opener>"
+"""What `tokens_of_word` calls any token after which a word would have a capital."""
 ELISION, APOSTROPHES = "'", "'’"
+JOINTS = ("", " ", "-")
+"""What may be between two words that make one unit."""
 LONGEST_WORD = 40
 _LONGEST_SENTENCE = 200
 _QUESTION_MARKS = "?؟፧？"
@@ -37,6 +41,7 @@ _TOKEN = {
     )
     for elides, word in {True: _ELIDED_WORD, False: WHOLE_WORD.pattern}.items()
 }
+_JOINT = regex.compile(r"[ -]|(?=')|(?<=')")
 
 
 class Case(Enum):
@@ -62,19 +67,43 @@ def sentences_of(line: str, elides: bool, dotless_i: bool) -> Iterator[list[Toke
     for match in _TOKEN[elides].finditer(masked(line)):
         kind, text = match.lastgroup, match[0]
         if kind == "word":
-            case = Case.PLAIN
-            if has_case and text != text.lower():
-                case = Case.OPENING if is_opening and text[1:] == text[1:].lower() else Case.INNER
-            key = word_key(text, dotless_i) if len(text) <= LONGEST_WORD else NAME
-            tokens.append(Token(key, *match.span(), case))
+            case = case_of(text, is_opening) if has_case else Case.PLAIN
+            tokens.append(Token(key_or_name(text, dotless_i), *match.span(), case))
         elif kind in ("number", "pause"):
             tokens.append(Token(NUMBER if kind == "number" else PAUSE, *match.span()))
-        is_opening = kind in ("end", "opening") or text == ":"
+        is_opening = _opens(kind, text)
         if tokens and (kind == "end" or len(tokens) == _LONGEST_SENTENCE):
             yield _between_markers(tokens, QUESTION if text[0] in _QUESTION_MARKS else STATEMENT)
             tokens = []
     if tokens:
         yield _between_markers(tokens, STATEMENT)
+
+
+def tokens_of_word(word: str, elides: bool, dotless_i: bool) -> list[tuple[int, int, str]]:
+    """The start, end and key of the tokens in text without spaces, which are those of its line."""
+    tokens = []
+    for match in _TOKEN[elides].finditer(_with_zeros(word, all_protected_spans(word))):
+        kind, text = match.lastgroup, match[0]
+        if kind == "word":
+            key = key_or_name(text, dotless_i)
+        else:
+            key = OPENER if _opens(kind, text) else NUMBER if kind == "number" else PAUSE
+        tokens.append((*match.span(), key))
+    return tokens
+
+
+def key_or_name(word: str, dotless_i: bool) -> str:
+    return word_key(word, dotless_i) if len(word) <= LONGEST_WORD else NAME
+
+
+def case_of(word: str, is_opening: bool) -> Case:
+    if word == word.lower():
+        return Case.PLAIN
+    return Case.OPENING if is_opening and word[1:] == word[1:].lower() else Case.INNER
+
+
+def _opens(kind: str | None, text: str) -> bool:
+    return kind in ("end", "opening") or text == ":"
 
 
 @lru_cache(100_000)
@@ -95,15 +124,25 @@ def is_shouted(line: str) -> bool:
 def joined(line: str, first: Token, second: Token) -> str | None:
     """Two words as one unit, if only a space, a hyphen or their apostrophe is between them."""
     between = line[first.end : second.start]
-    if first.key in MARKERS or second.key in MARKERS or between not in ("", " ", "-"):
+    if first.key in MARKERS or second.key in MARKERS or between not in JOINTS:
         return None
     return first.key + between + second.key
 
 
+def ways_to_part(unit: str) -> Iterator[tuple[str, str]]:
+    """The two keys that `joined` may have made this of."""
+    for joint in _JOINT.finditer(unit):
+        yield unit[: joint.start()], unit[joint.end() :]
+
+
 def masked(line: str) -> str:
     """With digits in place of addresses and tags."""
+    return _with_zeros(line, protected_spans(line))
+
+
+def _with_zeros(line: str, spans: list[tuple[int, int]]) -> str:
     pieces, done = [], 0
-    for start, end in protected_spans(line):
+    for start, end in spans:
         pieces += [line[done:start], "0" * (end - start)]
         done = end
     return "".join([*pieces, line[done:]])

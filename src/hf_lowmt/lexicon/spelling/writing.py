@@ -69,20 +69,26 @@ class Writing(NamedTuple):
         return [it.key for tokens in self.sentences(line) for it in tokens if it.key not in MARKERS]
 
     def is_name(self, token: Token) -> bool:
-        is_foreign = script_name(token.key[0]) not in (self.script, None)
-        return is_foreign or (token.case is Case.INNER and self.capitals_mark_names)
+        return self.is_foreign(token.key) or (token.case is Case.INNER and self.capitals_mark_names)
+
+    def is_foreign(self, key: str) -> bool:
+        return script_name(key[0]) not in (self.script, None)
 
     def spliced(self, line: str, changes: Iterable[tuple[int, int, str]]) -> str:
-        """Write each word between its start and end, in the case of the text that it replaces."""
+        """Write each word between its start and end."""
         pieces, done, all_capitals = [], 0, is_shouted(line)
         for start, end, word in changes:
-            old, dotted = line[start:end], word.replace("i", "İ") if self.dotless_i else word
-            if all_capitals:
-                word = dotted.upper()
-            elif old[0] != old[0].lower():
-                word = dotted[0].title() + word[1:]
-            before = " " if old[0] in APOSTROPHES and word[0] != ELISION else ""
-            after = " " if old[-1] in APOSTROPHES and word[-1] != ELISION else ""
-            pieces += [line[done:start], before, word, after]
+            pieces += [line[done:start], self.in_place_of(line[start:end], word, all_capitals)]
             done = end + (word[-1] == ELISION and line.startswith(" ", end))
         return "".join([*pieces, line[done:]])
+
+    def in_place_of(self, old: str, word: str, all_capitals: bool) -> str:
+        """The word in the case of the text that it replaces, with a space for a lost apostrophe."""
+        dotted = word.replace("i", "İ") if self.dotless_i else word
+        if all_capitals:
+            word = dotted.upper()
+        elif old[0] != old[0].lower():
+            word = dotted[0].title() + word[1:]
+        before = " " if old[0] in APOSTROPHES and word[0] != ELISION else ""
+        after = " " if old[-1] in APOSTROPHES and word[-1] != ELISION else ""
+        return before + word + after
