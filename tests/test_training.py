@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from accelerate.utils import send_to_device
 from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,10 +14,15 @@ from safetensors.torch import load_file
 
 from hf_lowmt import InputError, RandomNoise
 from hf_lowmt.models.hardware import best_precision
+from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.batches import MicroBatches, TokenBatches
+from hf_lowmt.training.kernels import dropout, fused_attention
+from hf_lowmt.training.language_model import cut_off_encoder
 from hf_lowmt.training.loss import token_loss
 from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.muon import MuonAdamW, layer_matrices
+from hf_lowmt.training.packed_model import PackedModel, can_pack
 
 from training_support import (
     DIRECTION,
@@ -125,6 +131,138 @@ def test_accumulation_gives_the_gradient_of_the_whole_batch(tmp_path, accumulati
     assert relative_error(gradient, expected) < 1e-5
 
 
+@pytest.mark.parametrize("change", [None, "lora", "frozen", "untied"])
+def test_the_packed_forward_gives_the_loss_and_gradient_of_the_models_own(monkeypatch, change):
+    monkeypatch.setattr("hf_lowmt.training.loss._CHUNK_LOGITS_ON_CPU", 1)
+    monkeypatch.setattr("hf_lowmt.training.loss._FEWEST_CHUNK_ROWS", 50)
+    model, batch = make_model(layers=2), first_batch()
+    if change == "lora":
+        settings = {"target_modules": ["v_proj", "fc1"], "init_lora_weights": False}
+        add_adapter(model, make_family(), {}, settings)
+    elif change == "frozen":
+        model.lm_head.requires_grad_(False)
+        cut_off_encoder(model, make_family())
+    elif change == "untied":
+        table = model.get_encoder().embed_tokens
+        table.weight = torch.nn.Parameter(table.weight.flip(0))
+    assert can_pack(model)
+    losses = packed_loss(model, batch), own_loss(model, batch)
+    torch.testing.assert_close(*losses)
+    assert relative_error(*(gradient_of(loss, model) for loss in losses)) < 1e-5
+
+
+def first_batch():
+    return MicroBatches(make_batches(), 1, 1, 0, 1, decoder_start=2, pad=1, packed=True)[0]
+
+
+def packed_loss(model, batch):
+    return PackedModel(model, smoothing=0.1)(batch, *batch["layouts"])
+
+
+def own_loss(model, batch):
+    inputs = {name: batch[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
+    return token_loss(model(**inputs), batch["labels"], 1, smoothing=0.1)
+
+
+def gradient_of(loss, model):
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    return torch.cat([part.flatten() for part in torch.autograd.grad(loss, trained)])
+
+
+def test_in_bf16_the_packed_gradient_is_as_exact_as_the_models_own():
+    model, batch = make_model(), first_batch()
+    model.set_attn_implementation("eager")
+    exact = gradient_of(own_loss(model, batch), model)
+    with torch.autocast("cpu", torch.bfloat16):
+        losses = packed_loss(model, batch), own_loss(model, batch)
+    packed, own = (relative_error(gradient_of(loss, model), exact) for loss in losses)
+    assert packed < 1.5 * own
+
+
+def test_the_packed_forward_drops_out_where_the_models_own_does(monkeypatch):
+    """With a stand-in for dropout that only scales."""
+
+    def scaled(states, p, training=True):
+        return states * (1 + p * training)
+
+    monkeypatch.setattr("hf_lowmt.training.kernels.dropout", scaled)
+    monkeypatch.setattr("hf_lowmt.training.packed_model.dropout", scaled)
+    monkeypatch.setattr(torch.nn.functional, "dropout", scaled)
+    config, batch = make_model().config, first_batch()
+    config.update({"dropout": 0.1, "attention_dropout": 0.2, "activation_dropout": 0.3})
+    model = make_family().build(config)
+    model.set_attn_implementation("eager")
+    for mode in (model.train, model.eval):
+        torch.testing.assert_close(packed_loss(mode(), batch), own_loss(model, batch))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_drops_its_share_and_keeps_the_mean(dtype):
+    ones = torch.ones(333, 301, dtype=dtype, requires_grad=True)
+    dropped = dropout(ones, 0.1)
+    assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.006)
+    assert dropped.float().mean().item() == pytest.approx(1, abs=0.008)
+    assert torch.equal(*torch.autograd.grad(dropped.sum(), ones), dropped)
+    assert not torch.equal(dropped, dropout(ones, 0.1))
+
+
+def test_the_attention_of_a_gpu_gives_the_same_gradient(monkeypatch):
+    model, batch = make_model(), first_batch()
+    expected = gradient_of(packed_loss(model, batch), model)
+    monkeypatch.setattr("hf_lowmt.training.packed_model.attention", fused_attention)
+    assert relative_error(gradient_of(packed_loss(model, batch), model), expected) < 1e-5
+
+
+def test_a_packed_step_reads_no_value_back_from_its_device():
+    """Tensors on the meta device have none, and do not mix with those left on the CPU."""
+    model = make_model().to("meta")
+    packed_loss(model, send_to_device(first_batch(), "meta")).backward()
+
+
+def test_a_gpu_gets_pinned_batches_from_a_worker_that_reads_far_ahead(tmp_path, monkeypatch):
+    args = TranslationArguments(str(tmp_path))
+    assert (args.dataloader_num_workers, args.dataloader_pin_memory) == (0, False)
+    monkeypatch.setattr("hf_lowmt.training.arguments.best_device", lambda: torch.device("cuda"))
+    args = TranslationArguments(str(tmp_path), bf16=False)
+    assert (args.dataloader_num_workers, args.dataloader_pin_memory) == (1, True)
+    assert args.dataloader_prefetch_factor > 100
+    assert args.optim == "adamw_torch_fused"
+
+
+def test_recomputing_activations_gives_the_same_gradient(tmp_path):
+    expected, _ = gradient_of_first_step(tmp_path / "a")
+    gradient, args = gradient_of_first_step(tmp_path / "b", gradient_checkpointing=True)
+    assert args.recomputes
+    assert relative_error(gradient, expected) < 1e-5
+
+
+def test_muon_steps_as_torchs_muon_and_adamw_do():
+    models = make_model(), make_model()
+    ours, theirs = (list(model.parameters()) for model in models)
+    matrices, settings = layer_matrices(models[1]), {"lr": 0.01, "weight_decay": 0.5}
+    assert len(matrices) == 16
+    optimizers = [
+        MuonAdamW([{"params": ours}], layer_matrices(models[0]), torch.float32, **settings),
+        torch.optim.Muon(list(matrices), adjust_lr_fn="match_rms_adamw", **settings),
+        torch.optim.AdamW([it for it in theirs if it not in matrices], **settings),
+    ]
+    starts, generator = [it.detach().clone() for it in ours], torch.Generator().manual_seed(0)
+    for _ in range(3):
+        for a, b in zip(ours, theirs, strict=True):
+            a.grad = torch.randn(a.shape, generator=generator)
+            b.grad = a.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for start, a, b in zip(starts, ours, theirs, strict=True):
+        # torch's always works in bf16.
+        assert relative_error(a - start, b - start) <= (0.05 if b in matrices else 0)
+
+
+def test_muon_refuses_another_optimizer(tmp_path):
+    with pytest.raises(InputError, match="optim is sgd; accepted with muon: adamw_torch"):
+        TranslationArguments(str(tmp_path), muon=True, optim="sgd")
+
+
 def test_loader_workers_change_nothing(tmp_path):
     weights = []
     for workers in (0, 2):
@@ -176,8 +314,9 @@ def test_the_last_step_is_validated_even_between_intervals(tmp_path):
     assert final.scores == {2: 1, 3: 2}
 
 
-def test_a_half_written_checkpoint_is_passed_over(tmp_path):
-    settings = {"max_steps": 4, "eval_steps": 2}
+@pytest.mark.parametrize("muon", [False, True])
+def test_resuming_is_exact_and_passes_over_a_half_written_checkpoint(tmp_path, muon):
+    settings = {"max_steps": 4, "eval_steps": 2, "dropout": 0.1, "muon": muon}
     unbroken = make_trainer(tmp_path / "a", scripted(1, 2), **settings).fit()
     with pytest.raises(StopIteration):
         make_trainer(tmp_path / "b", scripted(1), **settings).fit()

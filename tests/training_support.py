@@ -1,6 +1,7 @@
 """A very small real model and trainer. As a script, it saves the gradient of one step."""
 
 import dataclasses
+import gc
 import sys
 import tempfile
 from functools import cache
@@ -23,6 +24,9 @@ from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.trainer import TranslationTrainer
 
 from support import sample
+
+# Trainer collects garbage at each start, which would go through all that has been imported.
+gc.freeze()
 
 DIRECTION = ("spa_Latn", "eng_Latn")
 PAIRS = {code: sample(f"train.{code}")[:40] for code in DIRECTION}
@@ -51,9 +55,14 @@ def make_tokenizer():
     return load_tokenizer(make_family().folder)
 
 
-def make_model():
+def make_model(layers=1, dropout=0.0):
     preset = dataclasses.replace(
-        PRESETS["tiny"], width=16, feed_forward=32, encoder_layers=1, decoder_layers=1
+        PRESETS["tiny"],
+        width=16,
+        feed_forward=32,
+        encoder_layers=layers,
+        decoder_layers=layers,
+        dropout=dropout,
     )
     return build_model(preset, make_tokenizer(), seed=0)
 
@@ -65,10 +74,13 @@ def make_batches(budget=250, noise=None):
     return TokenBatches(Mixture([noised], seed=0), make_family(), budget, noise)
 
 
-def make_trainer(folder, scorer=None, **settings):
+def make_trainer(folder, scorer=None, dropout=0.0, **settings):
     settings = {"bf16": False, "learning_rate": 0.01, "disable_tqdm": True} | settings
     return TranslationTrainer(
-        make_model(), TranslationArguments(str(folder), **settings), make_batches(), scorer
+        make_model(dropout=dropout),
+        TranslationArguments(str(folder), **settings),
+        make_batches(),
+        scorer,
     )
 
 

@@ -1,9 +1,15 @@
 """What this machine can do."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+
+# Of glibc's `mallopt`. It accepts no larger threshold for mapping.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES, _LARGEST_UNMAPPED_BYTES = 2**30, 2**25
 
 
 def best_device() -> torch.device:
@@ -19,6 +25,14 @@ def best_precision(device: torch.device) -> str:
         if abilities.get("avx512_bf16") or abilities.get("amx_bf16"):
             return "bf16"
     return "fp32"
+
+
+def keep_freed_memory() -> None:
+    """glibc hands a step's tensors back to the system, and the next step faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, _LARGEST_UNMAPPED_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`Seq2SeqTrainingArguments`, with three more settings and defaults that suit translation."""
+"""`Seq2SeqTrainingArguments`, with four more settings and defaults that suit translation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +6,14 @@ from typing import Any
 import torch
 from transformers import Seq2SeqTrainingArguments, Trainer, get_scheduler
 from transformers.integrations.integration_utils import get_reporting_integration_callbacks
+from transformers.training_args import OptimizerNames
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.models.hardware import best_device, best_precision
+
+# Enough to keep a GPU busy while the loader's worker noises and tokenises the next block.
+_BATCHES_AHEAD = 256
+_ADAMW = ("adamw_torch", "adamw_torch_fused")
 
 
 @dataclass
@@ -19,13 +24,18 @@ class TranslationArguments(Seq2SeqTrainingArguments):
     """Stop after this many validations without a new best score; 0 never stops early."""
     average_best: int = 3
     """Average up to this many of the best checkpoints, where that validates no worse."""
+    muon: bool = False
+    """Train the matrices of the layers with Muon, and only the other weights with AdamW."""
 
-    # Inherited, with other defaults. A precision left at None is chosen by the hardware.
+    # Inherited, with other defaults. What is left at None is chosen by the hardware.
     adam_beta2: float = 0.98
     label_smoothing_factor: float = 0.1
     eval_steps: float | None = 500
     logging_steps: float = 50
+    # The filter reads each step's loss, and so waits for the GPU.
+    logging_nan_inf_filter: bool = False
     seed: int = 1
+    dataloader_num_workers: int = None  # type: ignore[assignment]
     ddp_find_unused_parameters: bool | None = False
     # M2M100's position table is a buffer that grows with a long input, in one process only.
     ddp_broadcast_buffers: bool | None = False
@@ -41,7 +51,16 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         self.bf16 = self.bf16 or precision == "bf16"
         self.fp16 = self.fp16 or precision == "fp16"
         self.dataloader_pin_memory &= device.type == "cuda"
+        if self.dataloader_num_workers is None:
+            self.dataloader_num_workers = int(device.type == "cuda")
+        if self.dataloader_num_workers and self.dataloader_pin_memory:
+            self.dataloader_prefetch_factor = self.dataloader_prefetch_factor or _BATCHES_AHEAD
         super().__post_init__()  # type: ignore[no-untyped-call]
+        if self.muon and self.optim not in _ADAMW:
+            raise InputError(
+                f"optim is {OptimizerNames(self.optim).value}; accepted with muon: "
+                + ", ".join(_ADAMW)
+            )
 
     def rehearse(self) -> None:
         """Build what Trainer builds only at its start, so that a bad setting fails early."""
@@ -66,6 +85,11 @@ class TranslationArguments(Seq2SeqTrainingArguments):
     @property
     def precision(self) -> str:
         return "bf16" if self.bf16 else "fp16" if self.fp16 else "fp32"
+
+    @property
+    def recomputes(self) -> bool:
+        """Under either of the names that transformers has had for it."""
+        return self.gradient_checkpointing or getattr(self, "activation_checkpointing", False)
 
     def _check_ranges(self) -> None:
         positive = [

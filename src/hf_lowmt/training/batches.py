@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from hf_lowmt.corpus.rows import CHUNK_ROWS
 from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.training.loss import IGNORED_LABEL
 from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.packing import Layout
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
 
 Pair = tuple[list[int], list[int]]
@@ -102,7 +103,7 @@ class TokenBatches:
 
 
 @dataclass
-class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
+class MicroBatches(torch.utils.data.Dataset[dict[str, Any]]):
     """One process's part of each batch, cut once more for gradient accumulation."""
 
     batches: TokenBatches
@@ -112,19 +113,24 @@ class MicroBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
     world_size: int
     decoder_start: int
     pad: int
+    packed: bool
 
     def __len__(self) -> int:
         return self.steps * self.accumulation
 
-    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+    def __getitem__(self, index: int) -> dict[str, Any]:
         step, part = divmod(index, self.accumulation)
         batch = self.batches.batch(step)
         pairs = batch[part * self.world_size + self.rank :: self.accumulation * self.world_size]
         # A process with no pair must still join the backward pass, with nothing to learn from.
-        inputs = padded_batch(pairs or batch[:1], self.decoder_start, self.pad)
+        inputs: dict[str, Any] = padded_batch(pairs or batch[:1], self.decoder_start, self.pad)
+        if self.packed:
+            sides = inputs["attention_mask"].bool(), inputs["labels"] != IGNORED_LABEL
+            inputs["layouts"] = [Layout.of(is_token) for is_token in sides]
         if not pairs:
             inputs["labels"].fill_(IGNORED_LABEL)
-        return inputs | {"cursor": torch.tensor(self.batches.cursor)}
+        tokens = sum(len(target) for _, target in batch)
+        return inputs | {"cursor": self.batches.cursor, "tokens_of_step": tokens}
 
 
 def padded_batch(pairs: Sequence[Pair], decoder_start: int, pad: int) -> dict[str, torch.Tensor]:

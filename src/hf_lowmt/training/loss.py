@@ -5,6 +5,10 @@ from typing import Any
 import torch
 
 IGNORED_LABEL = -100
+# Logits at a time: what a CPU's cache holds, and what keeps a GPU busy.
+_CHUNK_LOGITS_ON_CPU = 2**22
+_CHUNK_LOGITS_ON_GPU = 2**27
+_FEWEST_CHUNK_ROWS = 512
 
 
 class _SummedCrossEntropy(torch.autograd.Function):
@@ -32,6 +36,47 @@ class _SummedCrossEntropy(torch.autograd.Function):
         gradient = log_probabilities.exp_().sub_(ctx.smoothing / log_probabilities.size(1))
         gradient.scatter_add_(1, labels, gradient.new_full(labels.shape, ctx.smoothing - 1))
         return gradient.mul_(counted * upstream), None, None
+
+
+class _OutputLayerLoss(torch.autograd.Function):
+    """Takes the gradient as it goes, so that it holds only a chunk of the logits at a time."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
+    ) -> torch.Tensor:
+        counted = (labels != IGNORED_LABEL).unsqueeze(1)
+        states, weights = states * counted, table.to(states.dtype)
+        of_table = torch.zeros_like(table) if ctx.needs_input_grad[1] else None
+        of_states, losses = [], []
+        limit = _CHUNK_LOGITS_ON_CPU if table.device.type == "cpu" else _CHUNK_LOGITS_ON_GPU
+        size = _FEWEST_CHUNK_ROWS * max(round(limit / len(table) / _FEWEST_CHUNK_ROWS), 1)
+        for rows, ids in zip(states.split(size), labels.clamp(min=0).split(size), strict=True):
+            # On a CPU, `scatter_` would convert the whole chunk from bf16 and back.
+            at_label = torch.arange(len(ids), device=ids.device), ids
+            logits = rows @ weights.T
+            gradient = logits.softmax(1, dtype=logits.dtype)
+            of_label = gradient[at_label].float()
+            above_mean = logits[at_label].float() - logits.sum(1, dtype=logits.dtype) / len(table)
+            losses.append(smoothing * above_mean - of_label.clamp(min=1e-37).log())
+            gradient[at_label] = (of_label - (1 - smoothing)).to(gradient.dtype)
+            gradient -= smoothing / len(table)
+            of_states.append(gradient @ weights)
+            if of_table is not None:
+                of_table += gradient.T @ rows
+        ctx.save_for_backward(torch.cat(of_states) * counted, of_table)
+        return (torch.cat(losses) * counted.squeeze(1)).sum()
+
+    @staticmethod
+    def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return *(it if it is None else it * upstream for it in ctx.saved_tensors), None, None
+
+
+def output_layer_loss(
+    states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
+) -> torch.Tensor:
+    """The summed loss of the logits `states @ table.T`, in the precision of `states`."""
+    return _OutputLayerLoss.apply(states, table, labels, smoothing)  # type: ignore[no-any-return]
 
 
 def token_loss(

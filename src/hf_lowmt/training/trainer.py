@@ -2,14 +2,15 @@
 
 import logging
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import broadcast_object_list, send_to_device
 from torch.utils.data import DataLoader
 from transformers import (
     IntervalStrategy,
@@ -21,11 +22,13 @@ from transformers import (
 )
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.hardware import is_out_of_memory
+from hf_lowmt.models.hardware import is_out_of_memory, keep_freed_memory
 from hf_lowmt.training import checkpoints
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
 from hf_lowmt.training.loss import token_loss
+from hf_lowmt.training.muon import MuonAdamW, layer_matrices
+from hf_lowmt.training.packed_model import PackedModel, can_pack
 from hf_lowmt.training.progress import ProgressBar
 from hf_lowmt.training.token_noise import zeroing_embeddings
 
@@ -53,16 +56,24 @@ class TranslationTrainer(Seq2SeqTrainer):
         if args.max_steps < 0:
             args.max_steps = math.ceil(args.num_train_epochs * batches.steps_per_epoch())
         if args.use_cpu:
+            keep_freed_memory()
             # On a CPU the fused kernel's backward pass in bf16 takes a third of the step.
             model.set_attn_implementation("eager")
         loss = partial(token_loss, smoothing=args.label_smoothing_factor)
         super().__init__(model=model, args=args, compute_loss_func=loss)
         args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
+        if args.muon:
+            _, settings = self.get_optimizer_cls_and_kwargs(args)
+            precision = torch.bfloat16 if args.bf16 else torch.float32
+            settings |= {"matrices": layer_matrices(model), "precision": precision}
+            self.optimizer_cls_and_kwargs = MuonAdamW, settings
         self.batches = batches
         self.scorer = scorer
         self._undecayed = {name for name, it in model.named_parameters() if it in set(undecayed)}
         self.scores: dict[int, float] = {}
-        self._cursor = torch.tensor(Cursor())
+        self._cursor = Cursor()
+        # The packed loss takes its gradient before fp16's loss scale could keep it from underflow.
+        self._packed = can_pack(model) and not (args.fp16 or args.recomputes)
         self._output = Path(str(args.output_dir))
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
@@ -104,7 +115,7 @@ class TranslationTrainer(Seq2SeqTrainer):
         self._load_average(best[:count])
         return sorted(best[:count]), score
 
-    def get_train_dataloader(self) -> DataLoader[dict[str, torch.Tensor]]:
+    def get_train_dataloader(self) -> DataLoader[dict[str, Any]]:
         args = self.args
         parts = MicroBatches(
             self.batches,
@@ -114,6 +125,7 @@ class TranslationTrainer(Seq2SeqTrainer):
             world_size=args.world_size,
             decoder_start=self.model.config.decoder_start_token_id,
             pad=self.model.config.pad_token_id,
+            packed=self._packed,
         )
         return DataLoader(
             parts,
@@ -123,13 +135,34 @@ class TranslationTrainer(Seq2SeqTrainer):
             pin_memory=args.dataloader_pin_memory,
         )
 
-    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+    def get_batch_samples(
+        self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
+    ) -> tuple[list[Any], int]:
+        """Each process knows the tokens of the whole step, and so waits for no other, or a GPU."""
+        parts = list(islice(epoch_iterator, num_batches))
         # The cursor travels with the batch because loader workers read ahead of training.
-        self._cursor = inputs.pop("cursor")
-        zeroed = inputs.pop("zeroed", None)
+        self._cursor = parts[0]["cursor"]
+        is_pinned = self.args.dataloader_pin_memory
+        return send_to_device(parts, device, non_blocking=is_pinned), parts[0]["tokens_of_step"]
+
+    def compute_loss(
+        self,
+        model: Any,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Any = None,
+    ) -> Any:
+        del inputs["cursor"], inputs["tokens_of_step"]
+        zeroed, layouts = inputs.pop("zeroed", None), inputs.pop("layouts", None)
         encoder = self.model.get_encoder()
         with nullcontext() if zeroed is None else zeroing_embeddings(encoder, zeroed):
-            return super().compute_loss(model, inputs, *args, **kwargs)
+            if layouts and not return_outputs:
+                # Gradients are averaged over the processes.
+                return model(inputs, *layouts) * (self.args.world_size / num_items_in_batch)
+            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        return 0  # Trainer would count the weights anew at each step.
 
     def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
         assert self.scorer is not None
@@ -152,12 +185,20 @@ class TranslationTrainer(Seq2SeqTrainer):
         if self.args.should_save:
             checkpoints.save_trained_weights(self.model, Path(output_dir or self._output))
 
+    def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return inputs  # They are on the device already.
+
+    def _wrap_model(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self._packed:
+            return super()._wrap_model(model, *args, **kwargs)
+        return self.accelerator.prepare(PackedModel(self.model, self.args.label_smoothing_factor))
+
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         checkpoints.load_average(self.model, [Path(resume_from_checkpoint)])
 
     def _ways_to_save_memory(self) -> str:
         args, parts = self.args, self.args.gradient_accumulation_steps
-        recompute = "" if args.gradient_checkpointing else "set training.gradient_checkpointing, "
+        recompute = "" if args.recomputes else "set training.gradient_checkpointing, "
         return (
             f"out of memory in training. Lower training.batch_tokens (now {args.batch_tokens:,}), "
             f"or keep it and raise training.gradient_accumulation_steps from {parts} to "
@@ -178,7 +219,7 @@ class TranslationTrainer(Seq2SeqTrainer):
         if self.is_world_process_zero():
             step = self.state.global_step
             folder = checkpoints.folder_of(self._output, step)
-            checkpoints.Checkpoint(folder, step, Cursor(*self._cursor.tolist()), self.scores).seal()
+            checkpoints.Checkpoint(folder, step, self._cursor, self.scores).seal()
             best = checkpoints.best_steps(self.scores, self.args.average_best)
             checkpoints.keep_only(self._output, [step, *best])
         self.accelerator.wait_for_everyone()
@@ -196,5 +237,5 @@ class _AfterSaving(TrainerCallback):
         self._action()
 
 
-def _only_item(items: list[dict[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+def _only_item(items: list[dict[str, Any]]) -> dict[str, Any]:
     return items[0]

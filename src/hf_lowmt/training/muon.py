@@ -1,0 +1,81 @@
+"""Muon for the matrices of a model's layers, and AdamW for its other weights."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_MOMENTUM = 0.95
+# The Newton-Schulz iteration of `torch.optim.Muon`.
+_ITERATIONS = 5
+_A, _B, _C = 3.4445, -4.775, 2.0315
+# Its `match_rms_adamw`: an update has the size of AdamW's, so one learning rate serves both.
+_UPDATE_SIZE = 0.2
+
+
+def layer_matrices(model: nn.Module) -> set[Tensor]:
+    """Token tables and the output layer lie outside the lists of layers."""
+    layers = (it for it in model.modules() if isinstance(it, nn.ModuleList))
+    return {it.weight for stack in layers for it in stack.modules() if isinstance(it, nn.Linear)}
+
+
+class MuonAdamW(torch.optim.AdamW):
+    """One optimizer, as Trainer needs. Unlike torch's Muon it takes like matrices as one batch."""
+
+    def __init__(
+        self,
+        groups: Iterable[dict[str, Any]],
+        matrices: Collection[Tensor],
+        precision: torch.dtype,
+        **settings: Any,
+    ) -> None:
+        split: list[dict[str, Any]] = []
+        for group in groups:
+            by_shape = defaultdict(list)
+            for weight in group["params"]:
+                by_shape[weight.shape if weight in matrices else None].append(weight)
+            split += [group | {"params": it, "muon": bool(key)} for key, it in by_shape.items()]
+        super().__init__(split, **settings)
+        self._precision = precision
+        # Fused AdamW would otherwise be handed gradients that still carry fp16's loss scale.
+        self._step_supports_amp_scaling = False
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            if group["muon"]:
+                self._step_matrices(group["params"], group["lr"], group["weight_decay"])
+        super().step()
+
+    def _step_matrices(self, weights: list[Tensor], rate: float, decay: float) -> None:
+        gradients = torch.stack([_taken_gradient(weight) for weight in weights])
+        state = self.state[weights[0]]
+        if not state:
+            # AdamW reads a step from every state that it loads.
+            state.update(momentum=torch.zeros_like(gradients), step=torch.zeros(()))
+        momentum = state["momentum"].lerp_(gradients, 1 - _MOMENTUM)
+        updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM), self._precision)
+        if decay:
+            torch._foreach_mul_(weights, 1 - rate * decay)
+        size = _UPDATE_SIZE * max(weights[0].shape) ** 0.5
+        torch._foreach_add_(weights, gradients.copy_(updates).unbind(), alpha=-rate * size)
+
+
+def _taken_gradient(weight: Tensor) -> Tensor:
+    """AdamW then passes over the weight."""
+    gradient, weight.grad = weight.grad, None
+    return torch.zeros_like(weight) if gradient is None else gradient
+
+
+def _orthogonalised(matrices: Tensor, precision: torch.dtype) -> Tensor:
+    norms = torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True)
+    matrices = matrices.div_(norms.clamp(min=1e-7)).to(precision)
+    is_tall = matrices.size(1) > matrices.size(2)
+    for _ in range(_ITERATIONS):
+        gram = matrices.mT @ matrices if is_tall else matrices @ matrices.mT
+        factor = torch.baddbmm(gram, gram, gram, beta=_B, alpha=_C)
+        factor.diagonal(dim1=1, dim2=2).add_(_A)
+        matrices = matrices @ factor if is_tall else factor @ matrices
+    return matrices
