@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# Only the modules that are used get compiled, on first use.
+export PYTHONDONTWRITEBYTECODE :=
 
 .PHONY: demo test lint
 

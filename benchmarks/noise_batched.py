@@ -11,4 +11,4 @@ from transform_support import nlpaug, opustrainer, race_select_noise, run, textn
 
 if __name__ == "__main__":
     peers = [textnoisr, nlpaug, opustrainer]
-    run(__doc__, partial(race_select_noise, peers=peers, batched=True), rows=20_000)
+    run(__doc__, partial(race_select_noise, peers=peers, batched=True), rows=40_000)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import tempfile
@@ -5,6 +6,7 @@ from functools import cache
 
 from loopback_hub import LoopbackHub
 
+gc.set_threshold(100_000)
 os.environ.setdefault("HF_LOWMT_TEST_OUTER_ENVIRONMENT", json.dumps(dict(os.environ)))
 # Set before any Hugging Face library is imported, and inherited by every subprocess.
 HUB = LoopbackHub()
@@ -39,6 +41,10 @@ datasets.config.USE_PARQUET_EXPORT = False
 datasets.disable_progress_bars()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # As the command does, for the same reason.
 
 
 @pytest.fixture(scope="session")

@@ -111,8 +111,8 @@ def test_what_is_saved_is_what_is_loaded(tmp_path_factory, rows):
 def test_no_cell_is_a_formula_and_the_hub_is_read(tmp_path, hub):
     Dictionary({"=1+1": "-ing"}).save(tmp_path)
     assert "'=1+1\t'-ing\t1.0" in (tmp_path / "dictionary.tsv").read_text()
-    hub.publish("models", "someone/words", tmp_path)
-    assert Dictionary.load("someone/words")["=1+1"] == ["-ing"]
+    hub.publish("models", "someone/saved-words", tmp_path)
+    assert Dictionary.load("someone/saved-words")["=1+1"] == ["-ing"]
     with pytest.raises(InputError, match="no dictionary can be read"):
         Dictionary.load("someone/absent")
 

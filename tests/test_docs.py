@@ -1,7 +1,9 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import io
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,8 @@ def test_python_examples_run(page, demo_folder, trained_model):
 @pages("yaml")
 def test_recipe_examples_run(page, demo_folder, cli):
     [recipe] = blocks(page, "yaml")
+    if page.name == "CONTRIBUTING.md":
+        exec(*blocks(page, "python"), _defined := {"__name__": "example"})
     (demo_folder / "mine.yaml").write_text(recipe)
     shorter = sets("systems.vanilla.training.max_steps=2", "systems.vanilla.decoding.num_beams=1")
     status, _, error = cli("run", "mine.yaml", *shorter)
@@ -47,10 +51,16 @@ def test_recipe_examples_run(page, demo_folder, cli):
 
 
 @pages("console")
-def test_command_examples_run(page, demo_folder, cli):
-    for command in "".join(blocks(page, "console")).splitlines():
-        status, _, error = cli(*command.removeprefix("hf-lowmt ").split())
+def test_command_examples_run(page, demo_folder, cli, monkeypatch):
+    brief = ["--max-steps", 2, *sets("systems.trained.init.max_length=40")]
+    for line in "".join(blocks(page, "console")).splitlines():
+        command, _, file = line.removeprefix("hf-lowmt ").partition(" < ")
+        if file:
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path(file).read_bytes())))
+        status, printed, error = cli(*command.split(), *brief * command.startswith("train"))
         assert status == 0, error
+        if command.startswith("inspect sentences.csv"):
+            assert all(shown in printed for shown in "".join(blocks(page, "text")).splitlines())
 
 
 def cells(numbers):

@@ -35,7 +35,7 @@ def test_every_dropped_row_has_a_reason_and_a_number(inspect, tmp_path):
     assert "wrong_script\tline 6\tда\taye" in (tmp_path / "dropped.tsv").read_text("utf-8")
     printed = inspect(rows)
     assert "2 blank (a side is empty): line 3-4\n" in printed
-    assert "1 rows look garbled by a wrong encoding: line 7\n" in printed
+    assert "garbled in 1 of the rows: line 7\n" in printed
 
 
 def test_a_clean_corpus_raises_no_alarm(inspect):

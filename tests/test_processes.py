@@ -42,7 +42,7 @@ def kill_after_a_checkpoint(command, pattern, out):
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(recipe, tmp_path, processes):
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli, recipe, tmp_path, processes):
     """With dropout, noise, accumulation and averaging, killed in the third epoch or later."""
 
     def command(out):
@@ -55,7 +55,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(recipe, tmp_path,
         return [*launcher, RUN, recipe, "--only", "noised", "--out", out, *changes]
 
     unbroken, killed = tmp_path / "unbroken", tmp_path / "killed"
-    python(*command(unbroken))
+    python(*command(unbroken)) if processes == 2 else cli("run", *command(unbroken)[1:])
     kill_after_a_checkpoint(command(killed), "store/*/checkpoint-[2-4]?/progress.json", killed)
     assert not (killed / "systems").exists()
     restart = subprocess.run([sys.executable, *command(killed)], capture_output=True, text=True)

@@ -285,7 +285,7 @@ def test_commands_without_codes_take_a_column(cli, tmp_path):
 
 def test_a_dictionary_can_be_a_workbook(tmp_path):
     rows = [["My words"], ["English", "Spanish"], ["twelve", 12], ["big\ncat", "gato"]]
-    words = Dictionary.load(write_xlsx(tmp_path / "a.xlsx", rows))
+    words = Dictionary.load(write_xlsx(tmp_path / "a.xlsx", notes=[["Read me"]], words=rows))
     assert dict(words) == {"twelve": ["12"], "big cat": ["gato"]}
 
 

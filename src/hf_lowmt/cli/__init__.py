@@ -1,6 +1,7 @@
 """The `hf-lowmt` command. Heavy imports wait inside the commands, so that `--help` is instant."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -32,6 +33,8 @@ app.add_typer(ratings.app, name="ratings")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # At the default of 700 objects, collecting takes a quarter of the time of the imports.
+    gc.set_threshold(100_000)
     logger, handler = logging.getLogger("hf_lowmt"), logging.StreamHandler()
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.addHandler(handler)

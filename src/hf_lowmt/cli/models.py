@@ -15,7 +15,7 @@ from hf_lowmt.cli.options import (
     SeveralValues,
     Sheet,
     headers_by_code,
-    hide_library_bars,
+    settle_libraries,
 )
 from hf_lowmt.errors import InputError
 
@@ -38,7 +38,7 @@ def demo(
     from hf_lowmt.recipe.demo import RECIPE, tour
     from hf_lowmt.recipe.runner import run_recipe
 
-    hide_library_bars()
+    settle_libraries()
     if finished := run_recipe(RECIPE, out):
         typer.echo(tour(finished))
 
@@ -68,7 +68,7 @@ def run(
     from hf_lowmt.recipe.dry_run import describe_run
     from hf_lowmt.recipe.runner import run_recipe
 
-    hide_library_bars()
+    settle_libraries()
     out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
     if dry_run:
         typer.echo(describe_run(recipe, out, overrides or [], only or [], publish=publish))
@@ -106,11 +106,11 @@ def train(
     lora: Annotated[bool, typer.Option("--lora", help="Train an adapter, in less memory.")] = False,
     valid: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE...", help="Validation pairs. By default some are held out."),
+        typer.Option(metavar="FILE [FILE]", help="Validation pairs. By default some are held out."),
     ] = None,
     test: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE...", help="Test pairs. By default some are held out."),
+        typer.Option(metavar="FILE [FILE]", help="Test pairs. By default some are held out."),
     ] = None,
     sheet: Sheet = None,
     split_seed: Seed = 0,
@@ -122,7 +122,7 @@ def train(
     from hf_lowmt.recipe.quick_text import UserText
     from hf_lowmt.recipe.runner import run_recipe
 
-    hide_library_bars()
+    settle_libraries()
     source, target = headers = headers_by_code([source, target])
     text = UserText(
         files,
@@ -169,7 +169,7 @@ def translate(
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
 
-    hide_library_bars()
+    settle_libraries()
     if to_high and no_to_high:
         raise InputError("give --to-high or --no-to-high, not both")
     translator = Translator(model, to_high=to_high or not no_to_high, engine=engine)
@@ -198,7 +198,7 @@ def export(
     from hf_lowmt.corpus.texts import text_lines
     from hf_lowmt.decoding.ctranslate.export import export_model
 
-    hide_library_bars()
+    settle_libraries()
     lines = list(islice(filter(None, text_lines(check)), _LINES_CHECKED)) if check else []
     for kind, parity in export_model(model, folder, quantization, lines).items():
         typer.echo(f"{kind} against transformers: {parity}")

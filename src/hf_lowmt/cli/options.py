@@ -1,7 +1,9 @@
 """What several commands share."""
 
+import gc
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,7 +29,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")
 
 
 class SeveralValues(TyperCommand):
-    """Lets an option whose metavar ends in `...` take several values, as in `--test A B`."""
+    """Lets an option whose metavar ends in `...` or `[FILE]` take more values: `--test A B`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options: list[Any] = [it for it in self.params if it.opts[0].startswith("--")]
@@ -39,6 +41,9 @@ class SeveralValues(TyperCommand):
                 pass
             elif argument.startswith("-"):
                 option = argument.partition("=")[0]
+            elif metavar.endswith("[FILE]"):
+                spelt_out.append(option)
+                option = ""
             elif not metavar.endswith("..."):
                 has_files = True
             elif has_files or (metavar.startswith("CODE") and _LANGUAGE.fullmatch(argument)):
@@ -72,8 +77,12 @@ def headers_by_code(given: Iterable[str]) -> dict[str, str | None]:
     return {code: header or None for code, _, header in parts}
 
 
-def hide_library_bars() -> None:
-    """transformers draws a bar for every load and save, which breaks up ours."""
+@cache
+def settle_libraries() -> None:
+    """For a command that has imported torch and transformers."""
     from transformers.utils.logging import disable_progress_bar
 
+    # transformers draws a bar for every load and save, which breaks up ours.
     disable_progress_bar()
+    # Trainer collects garbage at every start, which would walk all of their objects.
+    gc.freeze()

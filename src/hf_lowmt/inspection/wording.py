@@ -41,14 +41,15 @@ def _side(language: tuple[str, Notes]) -> Iterator[str]:
     code, side = language
     scripts = (f"{name} {share:.1%}" for name, share in side["scripts"].items())
     lengths = (f"{name} {length:,}" for name, length in side["characters"].items())
-    yield f"{code}: {side['words']:,} words; {side['repeated']:,} sentences repeat an earlier one"
+    yield f"{code}: {side['words']:,} words"
+    yield f"  sentences that repeat an earlier one: {side['repeated']:,}"
     yield f"  scripts: {', '.join(scripts) or 'no letters'}"
     yield f"  characters a sentence: {', '.join(lengths)}"
 
 
 def _warnings(found: Notes) -> Iterator[str]:
     if (garbled := found["garbled"])["rows"]:
-        yield f"{garbled['rows']:,} rows look garbled by a wrong encoding: {_runs(garbled['at'])}"
+        yield f"The encoding seems garbled in {_located(garbled)}"
     for pair in found["pairs"]:
         yield from _pair(pair, found["usable"])
     for name, test in found["tests"].items():
@@ -62,8 +63,7 @@ def _pair(pair: Notes, rows: int) -> Iterator[str]:
     if pair["columns_swapped"]:
         yield f"{first} and {second} look swapped as a whole: check their headers or their order"
     if swapped["rows"]:
-        where = _runs(swapped["at"])
-        yield f"{swapped['rows']:,} rows may have {first} and {second} swapped: {where}"
+        yield f"{first} and {second} seem swapped in {_located(swapped)}"
     for slip in pair["slips"]:
         offset = slip["offset"]
         lag = f"; {second} is {abs(offset)} {'down' if offset > 0 else 'up'}" if offset else ""
@@ -72,6 +72,10 @@ def _pair(pair: Notes, rows: int) -> Iterator[str]:
     if not (pair["columns_swapped"] or swapped["rows"] or pair["slips"]):
         said = "no sign of" if rows >= FEWEST_ROWS else "too few rows to show"
         yield f"{first} and {second}: {said} swapped cells or rows out of line"
+
+
+def _located(found: Notes) -> str:
+    return f"{found['rows']:,} of the rows: {_runs(found['at'])}"
 
 
 def _runs(runs: Sequence[Run]) -> str:

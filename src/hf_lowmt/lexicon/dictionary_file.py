@@ -103,8 +103,12 @@ def _rows_of(path: Path, encoding: str) -> list[NumberedCells]:
     file = only_file(files_in(path))
     if file.suffix in WORKBOOK_SUFFIXES:
         sheets = {it.name: rows for it in sheets_of(file) if (rows := list(it.rows))}
-        if len(sheets) > 1:
-            raise InputError(f"{file}: has text on the sheets {', '.join(sheets)}; keep one")
+        # A sheet of notes has one column.
+        wide = {
+            name: it for name, it in sheets.items() if any(sum(map(bool, row)) > 1 for _, row in it)
+        }
+        if len(sheets := wide or sheets) > 1:
+            raise InputError(f"{file}: has tables on the sheets {', '.join(sheets)}; keep one")
         return [
             (number, [" ".join(cell.split()) for cell in cells])
             for rows in sheets.values()

@@ -1,7 +1,7 @@
-"""The augmentations that recipes can name. A new one is a class and a row of `AUGMENTATIONS`."""
+"""The augmentations that recipes can name. A spec gives one its lexicon or its corpus."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from datasets import Dataset
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
@@ -17,7 +17,8 @@ from hf_lowmt.lexicon.candidate_pool import CandidatePool
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.recipe.methods import Inputs, Method
-from hf_lowmt.recipe.spec import Names, Share, Spec
+from hf_lowmt.recipe.plain_transforms import checked_settings, plain_transforms
+from hf_lowmt.recipe.spec import AS_LIST, Names, Share, Spec, chosen, validated
 
 Rate = Annotated[tuple[float, float], BeforeValidator(rate_range)]
 
@@ -123,6 +124,40 @@ AUGMENTATIONS: dict[str, type[AugmentationSpec]] = {
     spec.kind: spec
     for spec in (SelectNoiseSpec, RandomNoiseSpec, ImitateSpec, ReplaceWordsSpec, WordNoiseSpec)
 }
+
+
+class PlainSpec(AugmentationSpec):
+    """For any transform that states its `kind`."""
+
+    name: str
+    values: dict[str, Any]
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return self.name
+
+    @property
+    def version(self) -> int:  # type: ignore[override]
+        return plain_transforms()[self.name].version
+
+    def settings(self) -> dict[str, Any]:
+        return self.values
+
+    def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
+        return plain_transforms()[self.name](column=language, seed=seed, **self.values)
+
+
+def _augmentation(given: Any) -> Spec:
+    plain = plain_transforms()
+    kind, settings = chosen(given, [*AUGMENTATIONS, *plain], "augmentation")
+    if kind in AUGMENTATIONS:
+        return validated(AUGMENTATIONS[kind], settings, (kind,))
+    return PlainSpec(name=kind, values=checked_settings(plain[kind], settings))
+
+
+Augmentations = Annotated[
+    list[Annotated[AugmentationSpec, BeforeValidator(_augmentation)]], AS_LIST
+]
 
 
 class TokenNoiseSpec(Spec):

@@ -1,5 +1,6 @@
 """`--jobs`: systems that do not need each other, trained side by side."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -77,6 +78,7 @@ def _settle_in(number: int, threads: int, level: int) -> None:
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
         os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[number % gpus]
     disable_progress_bar()
+    gc.freeze()
     logger = logging.getLogger("hf_lowmt")
     logger.setLevel(level)
     logger.addHandler(logging.StreamHandler())

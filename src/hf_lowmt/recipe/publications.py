@@ -6,10 +6,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.hub.upload import check_config_name, check_repository_id
-from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec
+from hf_lowmt.recipe.augmentations import Augmentations
 from hf_lowmt.recipe.document import FaultError
 from hf_lowmt.recipe.lexicon_spec import DICTIONARY, WANTED_BY_KEY
-from hf_lowmt.recipe.spec import AS_LIST, Language, Spec, one_of
+from hf_lowmt.recipe.spec import Language, Spec
 
 if TYPE_CHECKING:
     from hf_lowmt.recipe.schema import Recipe
@@ -34,9 +34,7 @@ class Publication(Spec):
     adapter: bool = False
     base_model: Annotated[str, AfterValidator(check_repository_id)] | None = None
     language: Language | None = None
-    augment: Annotated[
-        list[Annotated[AugmentationSpec, one_of(AUGMENTATIONS, "augmentation")]], AS_LIST
-    ] = Field(default_factory=list)
+    augment: Augmentations = Field(default_factory=list)
     seed: int = 0
     config: Annotated[str, AfterValidator(check_config_name)] | None = None
 

@@ -59,18 +59,24 @@ def check_keys(given: Any, accepted: Collection[str]) -> None:
 
 
 def one_of(kinds: Mapping[str, type[Spec]], what: str) -> BeforeValidator:
-    """Validate `{KIND: settings}`, or a bare `KIND`, as the class that `kinds` gives for it."""
+    """Validate an entry as the class that `kinds` gives for it."""
 
     def choose(given: Any) -> Spec:
-        given = {given: None} if isinstance(given, str) else given
-        if not isinstance(given, dict) or len(given) != 1:
-            raise InputError(f"expected one {what}, as KIND: {{...}}; accepted: {', '.join(kinds)}")
-        [(kind, settings)] = given.items()
-        if kind not in kinds:
-            raise FaultError((kind,), unknown(what, kind, kinds))
-        return validated(kinds[kind], {} if settings is None else settings, (kind,))
+        kind, settings = chosen(given, kinds, what)
+        return validated(kinds[kind], settings, (kind,))
 
     return BeforeValidator(choose)
+
+
+def chosen(given: Any, kinds: Collection[str], what: str) -> tuple[str, Any]:
+    """From `{KIND: settings}`, or a bare `KIND`."""
+    given = {given: None} if isinstance(given, str) else given
+    if not isinstance(given, dict) or len(given) != 1:
+        raise InputError(f"expected one {what}, as KIND: {{...}}; accepted: {', '.join(kinds)}")
+    [(kind, settings)] = given.items()
+    if kind not in kinds:
+        raise FaultError((kind,), unknown(what, kind, kinds))
+    return kind, {} if settings is None else settings
 
 
 def validated(kind: type[Spec], given: Any, within: Place = ()) -> Spec:

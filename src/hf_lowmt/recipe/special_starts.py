@@ -10,7 +10,8 @@ from hf_lowmt.files import Notes, read_json, write_json
 from hf_lowmt.models.grafting import graft
 from hf_lowmt.models.hardware import seeded
 from hf_lowmt.recipe.data_steps import DataSteps
-from hf_lowmt.recipe.starts import FromPreset, FromSystem, Parent
+from hf_lowmt.recipe.pretrained_starts import FromSystem, Parent
+from hf_lowmt.recipe.starts import FromPreset
 from hf_lowmt.recipe.training_text import TrainingText
 from hf_lowmt.training.language_model import cut_off_encoder
 

@@ -17,16 +17,15 @@ from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, add_to_hig
 from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
 from hf_lowmt.recipe.fitting import ADAPTER_PREFIX, Fitting
 from hf_lowmt.recipe.made_corpora import MadeCorpus
-from hf_lowmt.recipe.special_starts import AsLanguageModel, Grafted
-from hf_lowmt.recipe.starts import (
+from hf_lowmt.recipe.pretrained_starts import (
     NEW_ROWS_FILE,
     FromCheckpoint,
-    FromPreset,
     FromSystem,
     Parent,
     Pretrained,
-    Start,
 )
+from hf_lowmt.recipe.special_starts import AsLanguageModel, Grafted
+from hf_lowmt.recipe.starts import FromPreset, Start
 from hf_lowmt.recipe.store import Step
 from hf_lowmt.recipe.training_text import TrainingText
 from hf_lowmt.training.batches import too_long_rows

@@ -13,7 +13,7 @@ from pydantic import (
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.models.freezing import PARTS, STACKS
-from hf_lowmt.recipe.augmentations import AUGMENTATIONS, AugmentationSpec, TokenNoiseSpec
+from hf_lowmt.recipe.augmentations import Augmentations, TokenNoiseSpec
 from hf_lowmt.recipe.document import FaultError, Place
 from hf_lowmt.recipe.groups import GROUPINGS, group_of, groups_of
 from hf_lowmt.recipe.iteration import Iteration
@@ -25,7 +25,6 @@ from hf_lowmt.recipe.spec import (
     Names,
     Spec,
     among,
-    one_of,
 )
 from hf_lowmt.recipe.training_settings import Training
 from hf_lowmt.text.languages import Direction
@@ -37,9 +36,7 @@ class TrainingCorpus(Spec):
 
     corpus: str
     weight: PositiveFloat | None = None
-    augment: Annotated[
-        list[Annotated[AugmentationSpec, one_of(AUGMENTATIONS, "augmentation")]], AS_LIST
-    ] = Field(default_factory=list)
+    augment: Augmentations = Field(default_factory=list)
 
 
 class Decoding(Spec):
