@@ -1,8 +1,8 @@
 """Character noise: which edits are allowed at a character, and how likely each is."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import cache
 from numbers import Real
 
 from hf_lowmt.augment.character_edits import Edits, Operations, edit_batch, edit_text
@@ -11,7 +11,6 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.text.characters import Kind, kind_of, kind_table, may_follow
 
 Rate = float | Sequence[float]
-_Candidates = Callable[[str], dict[str, float]]
 DEFAULT_RATE = (0.05, 0.10)
 
 # Below this many rows, NumPy's fixed cost outweighs its speed.
@@ -49,36 +48,40 @@ class CharacterNoise(Transform):
 
     @remembered
     def _edits(self) -> Edits:
-        return Edits(partial(self._operations, cache(self.insertions), cache(self.substitutions)))
+        insertions, substitutions = cache(self.insertions), cache(self.substitutions)
 
-    def _operations(
-        self,
-        insertions: _Candidates,
-        substitutions: _Candidates,
-        before: int,
-        character: str,
-        after: int,
-    ) -> Operations:
-        def fitting(candidates: dict[str, float], left: int) -> dict[str, float]:
-            kinds, table = _kinds_between(left, after), kind_table()
-            allowed = {new: n for new, n in candidates.items() if table[ord(new)] in kinds}
-            return self.shortlist(allowed) if allowed else {}
+        # Many places allow the same kinds, so these two are worked out far less often than menus.
+        @cache
+        def inserted(character: str, kinds: frozenset[int]) -> dict[str, float]:
+            fitting = self._fitting(insertions(character), kinds)
+            return {character + new: weight for new, weight in fitting.items()}
 
-        inserted = fitting(insertions(character), kind_of(character))
-        others = {new: n for new, n in substitutions(character).items() if new != character}
-        operations = [
-            {character + new: weight for new, weight in inserted.items()},
-            fitting(others, before),
-        ]
-        is_whole_word = before == after == Kind.FIXED
-        if may_follow(before, after) and not is_whole_word:
-            operations.append({"": 1.0})
-        return [outcomes for outcomes in operations if outcomes] or [{character: 1.0}]
+        @cache
+        def substituted(character: str, kinds: frozenset[int]) -> dict[str, float]:
+            others = {new: n for new, n in substitutions(character).items() if new != character}
+            return self._fitting(others, kinds)
+
+        def operations_at(before: int, character: str, after: int) -> Operations:
+            operations = [
+                inserted(character, _kinds_between(kind_of(character), after)),
+                substituted(character, _kinds_between(before, after)),
+            ]
+            is_whole_word = before == after == Kind.FIXED
+            if may_follow(before, after) and not is_whole_word:
+                operations.append({"": 1.0})
+            return [outcomes for outcomes in operations if outcomes] or [{character: 1.0}]
+
+        return Edits(operations_at)
+
+    def _fitting(self, candidates: dict[str, float], kinds: frozenset[int]) -> dict[str, float]:
+        table = kind_table()
+        allowed = {new: weight for new, weight in candidates.items() if table[ord(new)] in kinds}
+        return self.shortlist(allowed) if allowed else {}
 
 
 @cache
-def _kinds_between(before: int, after: int) -> set[int]:
-    return {kind for kind in Kind if may_follow(before, kind) and may_follow(kind, after)}
+def _kinds_between(before: int, after: int) -> frozenset[int]:
+    return frozenset(it for it in Kind if may_follow(before, it) and may_follow(it, after))
 
 
 def rate_range(rate: Rate) -> tuple[float, float]:
