@@ -119,6 +119,7 @@ def test_unusable_files_are_named_with_the_cause(tmp_path, name, content, messag
     [
         (["a.en", "a.es"], LANGUAGES, "its name says eng_Latn"),
         (["a.eng_Latn.txt", "a.spa_Latn.txt"], LANGUAGES, "its name says eng_Latn"),
+        (["English.txt", "Spanish.txt"], LANGUAGES, "its name says eng_Latn"),
         (["a", "b", "c"], LANGUAGES, "one file for each"),
         (["a", "b"], ["es", "en"], "as in spa_Latn"),
         (["a", "b"], ["spa_Latn", "spa_Latn"], "each once"),
@@ -138,14 +139,23 @@ def test_a_language_need_not_be_in_flores(tmp_path):
 def test_cleaning_counts_each_row_once_under_its_reason():
     kept = [("hola", "hello"), ("hola", "hi"), ("k क्\u200dष", "ksha"), ("12", "twelve")]
     dropped = [("hola", "hello"), ("OK", "OK"), ("sí", "yes " * 30), ("a" * 2001, "b" * 2001)]
-    dropped += [("привет 1", "hello")]
+    dropped += [("привет 1", "hello"), ("#NAME?", "- hello")]
     counts = RowCounts()
     assert pairs_in(clean_corpus(corpus_of(*kept, *dropped, ("x", None)), counts=counts)) == kept
     assert counts.as_dict() == {
-        "read": 10,
+        "read": 11,
         "kept": 4,
         "dropped": dict.fromkeys(
-            ["duplicate", "identical", "length_ratio", "too_long", "wrong_script", "blank"], 1
+            [
+                "duplicate",
+                "identical",
+                "length_ratio",
+                "too_long",
+                "wrong_script",
+                "blank",
+                "spreadsheet_error",
+            ],
+            1,
         ),
     }
 
@@ -181,6 +191,13 @@ def test_dropped_rows_are_listed_as_text_with_their_places(tmp_path):
     ]
     with pytest.raises(InputError, match="no list of dropped rows"):
         RowCounts(dropped_file=tmp_path / "a.csv")
+    with pytest.raises(InputError, match="is being read"):
+        read_corpus(tmp_path / "dropped.tsv", LANGUAGES, counts=counts)
+    with pytest.raises(InputError, match="No such file"):
+        read_corpus(
+            tmp_path / "b.csv", LANGUAGES, counts=RowCounts(dropped_file=counts.dropped_file)
+        )
+    assert len(read_corpus(tmp_path / "dropped.tsv", LANGUAGES)) == 1
 
 
 @settings(max_examples=25)

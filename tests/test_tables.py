@@ -3,13 +3,14 @@
 import gzip
 import zlib
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_lowmt import Dictionary, InputError, RowCounts, read_corpus
 
-from support import ROOT
+from support import ROOT, write_lines
 from table_support import WRITERS, tmx, write_csv, write_xlsx, write_zip
 
 LANGUAGES = ["spa_Latn", "eng_Latn"]
@@ -108,7 +109,12 @@ def test_headers_as_people_type_them(header, read):
         ("id,en\nsí,yes\nno sé,who knows", ["ind_Latn", "eng_Latn"]),
         ("Náhuatl,Sepedi\nsí,yes\nno sé,who knows", ["nhn_Latn", "nso_Latn"]),
         ("Hindi,Hindi (Roman),en\nहाँ,sí,yes\nकौन,no sé,who knows", ["hin_Latn", "eng_Latn"]),
-        ("es,en\nsí,yes\nen,es\nwho knows,no sé", LANGUAGES),
+        ("es,en\rsí,yes\rno sé,who knows\n,\r", LANGUAGES),
+        ("source ||| target\nsí ||| yes\nno sé ||| who knows", LANGUAGES),
+        ("Words, es, en\nes;en\nsí;yes\nno sé;who knows", LANGUAGES),
+        ("By,Ana\nSpanish,English\nsí,yes\nno sé,who knows", {"spa_Latn": 1, "eng_Latn": 2}),
+        ('"es"\t"en"\n"sí"\t"yes"\nNA\t""\n"no sé"\t"who knows"', LANGUAGES),
+        ("es,en\nsí,yes\nEN,ES\nwho knows,no sé", LANGUAGES),
     ],
 )
 def test_columns_are_found_or_named(text, languages, read):
@@ -125,6 +131,13 @@ def test_columns_are_found_or_named(text, languages, read):
         ("es,en\nsí,yes\nsí, claro,sure\nno,no\na,b,c", r"line 3: 3 cells.*So have lines 5"),
         ('es,en\n"sí,yes\nya,now\nno",no', "lines 2 to 4: these can be rows with stray quotes"),
         ("Español,en\n".encode("cp1252"), "line 1: not utf-8.*--encoding"),
+        ('es,en,n\nsí,yes,"check\nya,now\nclavo,5"\nno,no', "lines 2 to 4: these can be rows"),
+        ("es,en,notes\nno,no,\nsí, claro,sure,\nya,now,", "line 3: 4 cells"),
+        ("es,en,,\nsí, claro,sure", "line 2: 3 cells"),
+        ("es,,en,\nWord,Sentence,Word,Sentence\na,b,c,d", "a second header follows"),
+        ("es,en\nsí,yes\nSpanish,French\nes,French\nsí,oui", "line 4: a second header"),
+        ("Languages:,es,en\nes,en,notes\nsí,yes,ok", "line 2: a second header"),
+        ("Spanish (reviewer comments),en\nok,yes", "holds spa_Latn"),
         ("es,en\n", "is empty"),
         ("", "is empty"),
     ],
@@ -137,6 +150,8 @@ def test_an_unclear_table_names_the_cause(text, message, read):
 def test_a_related_language_is_not_taken_for_the_one_asked_for(read):
     with pytest.raises(InputError, match="holds mkn_Latn"):
         read("Malay,en\nya,yes", ["mkn_Latn", "eng_Latn"])
+    with pytest.raises(InputError, match="holds ind_Latn"):
+        read("ID,en,Terjemahan\nMat 1:1,yes,ya", ["ind_Latn", "eng_Latn"])
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -155,6 +170,36 @@ def test_quotes_in_a_tsv_are_told_by_the_whole_file(read):
 
 def test_a_line_break_after_a_comma_is_prose(read):
     assert read('es,en\r\n"Sí, claro\r\ny ya",Sure\r\n') == [("Sí, claro\ny ya", "Sure")]
+
+
+def test_a_typed_quote_does_not_spoil_a_spreadsheets(read):
+    text = 'es\ten\n"uno\ndos"\tone\n5" ya\ta\n6" ya\tb\n'
+    assert read(text, name="a.tsv") == [("uno\ndos", "one"), ('5" ya', "a"), ('6" ya', "b")]
+    assert read('es,en\n"Cuesta\n1,000",a') == [("Cuesta\n1,000", "a")]
+
+
+def test_one_column_is_read_whole(read):
+    assert read('es\n"uno\ndos"\n"a, b"\n', ["spa_Latn"]) == [("uno\ndos",), ("a, b",)]
+    assert read("sí\nya, no\nno\n", {"spa_Latn": 1}) == [("sí",), ("ya, no",), ("no",)]
+    assert read("en\tes\nyes\tsí\n", ["spa_Latn"], "a.txt") == [("sí",)]
+
+
+def test_bars_in_line_aligned_files_are_text(tmp_path):
+    files = [write_lines(tmp_path / name, ["a ||| b"]) for name in ("p.es", "p.en", "q", "r")]
+    assert pairs(files[:2]) == [("a ||| b", "a ||| b")]
+    with pytest.raises(InputError, match="or a language each"):
+        pairs(files[2:])
+
+
+def test_a_far_cell_costs_no_memory_or_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["XFC1048575"], book.active["XFC1048576"] = "es", "sí"
+    book.save(tmp_path / "a.xlsx")
+    assert pairs(tmp_path / "a.xlsx", ["spa_Latn"]) == [("sí",)]
+    book.active["A1"] = "es"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"sheet 'Sheet'.*delete any stray cell"):
+        pairs(tmp_path / "a.xlsx")
 
 
 def test_one_column_needs_no_quotes(read):
@@ -207,6 +252,7 @@ def test_a_translation_memory_loses_its_markup_and_no_text(read):
         read(tmx(*units, start=start).encode("utf-16"), name="a.tmx", counts=counts) == PLAIN[::-1]
     )
     assert counts.dropped == {"blank": 1}
+    assert read(tmx(units[2]).encode("mac_roman"), name="a.tmx", encoding="mac_roman") == PLAIN[:1]
 
 
 def test_a_translation_memory_reads_no_other_file(read, tmp_path):
@@ -247,9 +293,12 @@ def test_json_values_stay_as_typed(read):
     assert read(lines, name="a.jsonl") == [("1.50", "true"), ("sí", "yes")]
 
 
-def test_an_archive_gives_a_file_a_language_or_the_one_named(tmp_path):
+def test_an_archive_gives_a_file_a_language_or_the_one_named(tmp_path, caplog):
     texts = {"T.en-es.en": "yes\nwho knows\n", "T.en-es.es": "sí\nno sé\n", "T.en-es.xml": "<a/>"}
     assert pairs(write_zip(tmp_path / "moses.zip", texts)) == PLAIN
+    assert "not read: T.en-es.xml" in caplog.text
+    with pytest.raises(InputError, match="holds 3 files"):
+        pairs(write_zip(tmp_path / "b.zip", {"train.en": "a", "test.es": "b", "c.csv": "es,en"}))
     both = write_zip(
         tmp_path / "a.zip", {"train.csv": "es,en\nsí,yes", "test.csv": "es,en\nya,now"}
     )

@@ -4,7 +4,8 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,17 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that no reader and no crash sees half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = _draft_of(path)
-    try:
+    with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that then takes the file's place, so that no reader and no crash sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -43,15 +50,10 @@ def link(path: Path, target: Path) -> None:
 
     A real file or folder in the link's place is someone's work, and is moved aside.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not path.is_symlink():
         logger.warning("%s was not a link into the store, and is now %s", path, move_aside(path))
-    draft = _draft_of(path)
-    try:
+    with replacing(path) as draft:
         draft.symlink_to(os.path.relpath(target, path.parent))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def move_aside(path: Path) -> Path:
@@ -69,7 +71,3 @@ def digest_files(paths: Iterable[Path]) -> str:
 
 def digest_value(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def _draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.getpid()}.draft")

@@ -27,6 +27,7 @@ MAX_RATIO = 9.0
 # Added to both lengths, so that "Sí" beside "Yes, that is the case" is no outlier.
 _RATIO_SLACK = 5
 
+_ERROR_VALUES = {"#DIV/0!", "#ERROR!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _VISIBLE = regex.compile(r"[^\s\p{Cf}\p{Cc}]")
 
 
@@ -49,10 +50,7 @@ def clean_corpus(
     drop_duplicates: bool = True,
     counts: RowCounts | None = None,
 ) -> Dataset:
-    """Bring the text to NFC with single spaces, and drop the rows that are unfit.
-
-    The reasons: `blank`, `too_long`, `length_ratio`, `identical`, `wrong_script` and `duplicate`.
-    """
+    """Bring the text to NFC with single spaces, and drop the rows that are unfit."""
     languages = languages_of(corpus)
     rules = cleaning_rules(
         languages, max_characters, max_ratio, drop_identical, drop_wrong_script, drop_duplicates
@@ -76,6 +74,7 @@ def cleaning_rules(
         raise InputError("max_characters and max_ratio must be 1 or more")
     scripts = list(map(written_in, languages))
     rules = dict(BLANK)
+    rules["spreadsheet_error"] = lambda row: not _ERROR_VALUES.isdisjoint(row)
     rules["too_long"] = lambda row: max(map(len, row)) > max_characters
     rules["length_ratio"] = lambda row: length_ratio(row) > max_ratio
     if drop_identical:

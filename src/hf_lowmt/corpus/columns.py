@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hf_lowmt.errors import InputError
 from hf_lowmt.text.headers import may_head_numbers, names_its_kind, names_language
 from hf_lowmt.text.languages import check_codes, written_in
-from hf_lowmt.text.words import fold, has_letters
+from hf_lowmt.text.words import fold
 
 Languages = Iterable[str] | Mapping[str, str | int | None]
 """Codes, or for each code the header or the number of its column."""
@@ -47,7 +47,9 @@ def candidates(column: Column, headers: Cells, rows: Sequence[Cells]) -> list[in
         at
         for at, it in enumerate(headers)
         if names_language(it, column.code)
-        and not (may_head_numbers(it) and _mostly(map(_is_identifier, values_at(at, rows))))
+        and not (
+            may_head_numbers(it) and _mostly(_is_label(cell, it) for cell in values_at(at, rows))
+        )
     ]
     if len(found) > 1:
         is_written_so = written_in(column.code)
@@ -73,7 +75,7 @@ def listing(headers: Cells, rows: Sequence[Cells]) -> str:
         if shown:
             lines.append(f"  {at + 1}. " + ", then ".join(map(_shortened, shown)))
     more = [f"  and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
-    return "\n".join(lines[:_MOST_LISTED] + more)
+    return "\n".join(lines[:_MOST_LISTED] + more) or "  none that holds text"
 
 
 def undecided(
@@ -105,8 +107,9 @@ def _is_spelling_of(header: str, named: str) -> bool:
     return fold(named).split() in (fold(header).split(), fold(header).rpartition(".")[2].split())
 
 
-def _is_identifier(cell: str) -> bool:
-    return not has_letters(cell) or (" " not in cell and any(map(str.isdigit, cell)))
+def _is_label(cell: str, header: str) -> bool:
+    """Only under a code in lower case can single words be text."""
+    return any(map(str.isdigit, cell)) or not (" " in cell or header.islower())
 
 
 def _mostly(answers: Iterable[bool]) -> bool:

@@ -1,11 +1,14 @@
 """The file of dropped rows, for people to open in a spreadsheet."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 
 from hf_lowmt.errors import InputError
+from hf_lowmt.files import replacing
 from hf_lowmt.text.markup import cell_text
 
 Place = tuple[str, int]
@@ -17,23 +20,31 @@ _HEADINGS = ("dropped as", "place")
 _ENCODING = "utf-8-sig"
 
 
-def start_anew(file: Path) -> None:
-    """Removes an earlier list of dropped rows, and nothing else."""
-    if file.exists():
-        start = "\t".join(_HEADINGS).encode(_ENCODING)
+def check_apart(file: str | PathLike[str] | None, inputs: Iterable[Path]) -> None:
+    if file and Path(file).resolve() in map(Path.resolve, inputs):
+        raise InputError(f"{file} is being read; list the dropped rows in another file")
+
+
+def check_replaceable(file: Path) -> None:
+    start = "\t".join(_HEADINGS).encode(_ENCODING)
+    if file.is_file():
         with file.open("rb") as stream:
-            if stream.read(len(start)) != start:
-                raise InputError(f"{file} exists and is no list of dropped rows; name a new file")
-        file.unlink()
+            if stream.read(len(start)) == start:
+                return
+    if file.exists():
+        raise InputError(f"{file} exists and is no list of dropped rows; name a new file")
 
 
 @contextmanager
-def appending_to(file: Path, languages: Sequence[str]) -> Iterator[OnDrop]:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("a", encoding=_ENCODING, newline="") as stream:
-        write = csv.writer(stream, delimiter="\t", lineterminator="\n").writerow
-        if not stream.tell():
-            write([*_HEADINGS, *languages])
-        yield lambda reason, place, row: write(
-            [reason, *map(cell_text, ["{} {}".format(*place), *row])]
-        )
+def listing_in(file: Path, languages: Sequence[str], after: Path | None = None) -> Iterator[OnDrop]:
+    """`after` is an earlier list to start with. `file` changes only if all goes well."""
+    with replacing(file) as draft:
+        if after and after.exists():
+            shutil.copyfile(after, draft)
+        with draft.open("a", encoding=_ENCODING, newline="") as stream:
+            write = csv.writer(stream, delimiter="\t", lineterminator="\n").writerow
+            if not stream.tell():
+                write([*_HEADINGS, *languages])
+            yield lambda reason, place, row: write(
+                [reason, *map(cell_text, ["{} {}".format(*place), *row])]
+            )

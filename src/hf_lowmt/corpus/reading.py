@@ -1,5 +1,6 @@
 """Reading a user's files as a corpus."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from os import PathLike
@@ -9,12 +10,15 @@ from datasets import Dataset
 
 from hf_lowmt.corpus.cleaning import READING
 from hf_lowmt.corpus.columns import Column, Languages, columns_of
+from hf_lowmt.corpus.dropped import check_apart
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING, file_lines, side_by_side
 from hf_lowmt.corpus.packing import File, files_in, only_file
 from hf_lowmt.corpus.rows import Placed, RowCounts, build_placed, numbered
-from hf_lowmt.corpus.tables import TABLE_SUFFIXES, is_table, table_rows
+from hf_lowmt.corpus.tables import TABLE_SUFFIXES, has_header, is_table, table_rows
 from hf_lowmt.errors import InputError
-from hf_lowmt.text.languages import is_name_for
+from hf_lowmt.text.languages import english_name, is_name_for
+
+logger = logging.getLogger(__name__)
 
 FilePath = str | PathLike[str]
 
@@ -34,6 +38,7 @@ def read_corpus(
     """
     columns = columns_of(languages)
     paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
+    check_apart(counts and counts.dropped_file, paths)
     rows = file_rows(paths, columns, encoding, sheet)
     corpus = build_placed(rows, [it.code for it in columns], READING, counts)
     require_rows(corpus, ", ".join(map(str, paths)))
@@ -45,12 +50,9 @@ def file_rows(
 ) -> Iterator[Placed]:
     codes = [it.code for it in columns]
     files = [file for path in paths for file in _files_of(path, codes, is_alone=len(paths) == 1)]
-    tables = [file for file in files if is_table(file, encoding)]
     is_named = sheet is not None or any(it.header is not None for it in columns)
-    if files and (tables == files or (len(files) == 1 and (is_named or len(codes) > 1))):
+    if _are_tables(files, codes, encoding, is_named):
         return _one_after_another(files, columns, encoding, sheet)
-    if tables:
-        raise InputError(f"{tables[0]} is a table; give only tables, or a text file a language")
     if is_named:
         raise InputError("text files have no headers or sheets; give the languages as codes alone")
     require_order(files, codes)
@@ -77,13 +79,38 @@ def require_rows(corpus: Dataset, origin: str) -> None:
         raise InputError(f"{origin}: the corpus is empty; it needs a row with text on every side")
 
 
+def _are_tables(files: Sequence[File], codes: Sequence[str], encoding: str, is_named: bool) -> bool:
+    by_name = [file for file in files if file.suffix in TABLE_SUFFIXES]
+    if len(files) == 1:
+        return bool(by_name or is_named or len(codes) > 1) or has_header(
+            files[0], codes[0], encoding
+        )
+    if not by_name and all(_languages_in_name(file.name, codes) for file in files):
+        return False
+    tables = [file for file in files if is_table(file, encoding)]
+    if by_name and tables != files:
+        raise InputError(f"{by_name[0]} is a table; give only tables, or a text file a language")
+    if tables == files and not by_name and len(files) == len(codes):
+        raise InputError(
+            f"{', '.join(map(str, files))} can be tables with |||, or a language each. Join them "
+            f"into one file, or end each one's name with its language, as in .{codes[0]}"
+        )
+    return tables == files
+
+
 def _files_of(path: Path, codes: Sequence[str], *, is_alone: bool) -> list[File]:
-    """Of an archive, its one table or its one text file for each language."""
+    """Of an archive, its one text file for each language, or its one table."""
     files = files_in(path)
-    named = [[it for it in files if _languages_in_name(it.name, [code])] for code in codes]
-    if is_alone and all(len(it) == 1 for it in named) and len(files) > 1:
-        return [file for [file] in named]
-    return [only_file([it for it in files if it.suffix in TABLE_SUFFIXES] or files)]
+    texts = [it for code in codes for it in files if _languages_in_name(it.name, [code])]
+    stems = {_stem_and_ending(it.member)[0] for it in texts}
+    is_one_each = len(stems) == 1 and all(
+        sum(bool(_languages_in_name(it.name, [code])) for it in texts) == 1 for code in codes
+    )
+    tables = [it for it in files if it.suffix in TABLE_SUFFIXES and not texts]
+    chosen = texts if is_alone and is_one_each else [only_file(tables or files)]
+    if others := [it.member for it in files if it not in chosen]:
+        logger.warning("%s: not read: %s", path, ", ".join(others))
+    return chosen
 
 
 def _one_after_another(
@@ -98,7 +125,17 @@ def _one_after_another(
     )
 
 
+def _stem_and_ending(name: str) -> tuple[str, str]:
+    stem, _, ending = re.sub(r"(\.txt)?(\.gz)?$", "", name, flags=re.I).rpartition(".")
+    return stem or name.rpartition("/")[0], ending.rpartition("/")[2]
+
+
 def _languages_in_name(name: str, languages: Sequence[str]) -> list[str]:
-    ending = re.sub(r"(\.txt)?(\.gz)?$", "", name, flags=re.I).rpartition(".")[2]
+    _, ending = _stem_and_ending(name)
     # "en-es" names a pair, not a regional variety.
-    return [code for code in languages if "-" not in ending and is_name_for(ending, code)]
+    return [
+        code
+        for code in languages
+        if ("-" not in ending and is_name_for(ending, code))
+        or (ending.isalpha() and ending.title() == english_name(code))
+    ]

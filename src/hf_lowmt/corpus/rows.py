@@ -4,7 +4,7 @@ import logging
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count, islice, repeat
@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 from datasets import Dataset
 
-from hf_lowmt.corpus.dropped import Place, appending_to, start_anew
+from hf_lowmt.corpus.dropped import OnDrop, Place, check_replaceable, listing_in
 from hf_lowmt.errors import InputError
 from hf_lowmt.text.languages import check_codes
 
@@ -45,10 +45,21 @@ class RowCounts:
     dropped: Counter[str] = field(default_factory=Counter)
     dropped_file: str | PathLike[str] | None = field(default=None, compare=False)
     """Where reading and cleaning list the rows that they drop, as TSV."""
+    _listed: Path | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.dropped_file is not None:
-            start_anew(Path(self.dropped_file))
+            check_replaceable(Path(self.dropped_file))
+
+    @contextmanager
+    def listing(self, languages: Sequence[str]) -> Iterator[OnDrop | None]:
+        """The first step replaces an earlier list, and later ones add to it."""
+        if self.dropped_file is None:
+            yield None
+            return
+        with listing_in(Path(self.dropped_file), languages, self._listed) as on_drop:
+            yield on_drop
+        self._listed = Path(self.dropped_file)
 
     @property
     def read(self) -> int:
@@ -175,8 +186,7 @@ def build_placed(
 ) -> Dataset:
     """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
     tally = RowCounts() if counts is None else counts
-    file = tally.dropped_file
-    with appending_to(Path(file), languages) if file else nullcontext() as on_drop:
+    with tally.listing(languages) as on_drop:
         kept = (row for _, row in keep_placed(rows, rules, tally, on_drop))
         corpus = write_rows(kept, languages, scratch_file(".arrow"))
     if counts is None and tally.dropped:

@@ -1,60 +1,26 @@
-"""From the cells of sheets to rows of sentences: the header, wherever it is, and what is below."""
+"""From the cells of sheets to rows of sentences: what stands below the header."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from statistics import mode
 
 from hf_lowmt.corpus.columns import (
     Cells,
     Column,
-    candidates,
     is_clear,
     listing,
     undecided,
-    values_at,
 )
 from hf_lowmt.corpus.formats import NumberedCells, Sheet
-from hf_lowmt.corpus.rows import Heading, Placed
+from hf_lowmt.corpus.layout import Layout, layout_of, no_header
+from hf_lowmt.corpus.rows import Heading, Placed, Row
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.text.headers import is_header
+from hf_lowmt.text.languages import names_a_language
 
 logger = logging.getLogger(__name__)
 
-MAX_ROWS_ABOVE_HEADER = 20
 _ROWS_LOOKED_AT = 200
-
-
-class Layout(NamedTuple):
-    found: list[list[int]]
-    """For each language, the columns that fit."""
-    header_at: int | None = None
-    """Among the first rows."""
-
-
-def layout_of(head: Sequence[NumberedCells], columns: Sequence[Column]) -> Layout | None:
-    """By the first row that names every language, or by the columns' numbers."""
-    rows = [cells for _, cells in head]
-    # pandas heads its columns 0 and 1.
-    are_headers = bool(rows) and all(it.header in rows[0] for it in columns)
-    numbers = [None if are_headers else it.number for it in columns]
-    if None not in numbers:
-        return _by_numbers(rows, columns)
-    for at, cells in enumerate(rows[: MAX_ROWS_ABOVE_HEADER + 1]):
-        found = [
-            _headed(column, at, rows)
-            if number is None
-            else [number - 1] * (0 < number <= len(cells))
-            for column, number in zip(columns, numbers, strict=True)
-        ]
-        if all(found) and (is_clear(found) or sum(map(bool, cells)) >= len(columns)):
-            return Layout(found, at)
-    return None
-
-
-def header_width(head: Sequence[NumberedCells], columns: Sequence[Column]) -> int:
-    layout = layout_of(head, columns)
-    return 0 if layout is None or layout.header_at is None else len(head[layout.header_at][1])
 
 
 def workbook_rows(
@@ -72,7 +38,7 @@ def workbook_rows(
         if layout is None or (sheet.is_hidden and only is None):
             passed[sheet.name] = head
             continue
-        if read and layout.header_at is None:
+        if read and any(it.number for it in columns):
             raise InputError(
                 f"{file}: column numbers fit both sheet {read[0]!r} and {sheet.name!r}; name the "
                 "columns by their headers, or choose with --sheet (`sheet` in Python and recipes)"
@@ -85,7 +51,7 @@ def workbook_rows(
         for name in passed:
             logger.warning("%s: sheet %r is not read: it is hidden or lacks a column", file, name)
     elif passed:
-        raise _no_header(file, passed, columns)
+        raise no_header(file, passed, columns)
     elif only is not None:
         raise InputError(f"{file}: {unknown('sheet with text', only, names)}")
 
@@ -96,53 +62,51 @@ def text_table_rows(
     """`is_ordered`: without a header, the columns are the languages in their order."""
     if not (head := list(islice(rows, _ROWS_LOOKED_AT))):
         return
-    layout, width = layout_of(head, columns), None
-    if layout is None and is_ordered and len(columns) > 1 and not any(it.header for it in columns):
-        layout, width = Layout([[at] for at in range(len(columns))]), len(columns)
+    layout = layout_of(head, columns)
+    is_in_order = is_ordered and len(columns) > 1 and not any(it.header for it in columns)
+    if is_in_order:
+        # Further down, a row of language names is a pair like any other.
+        first = next((at for at, (_, cells) in enumerate(head) if len(cells) > 1), 0)
+        in_order = [Column(it.code, str(number)) for number, it in enumerate(columns, 1)]
+        layout = layout_of(head[: first + 1], columns) or layout_of(head[: first + 1], in_order)
     if layout is None:
-        raise _no_header(file, {"": head}, columns)
-    if width is None:
-        widths = [len(cells) for _, cells in head]
-        is_headed = layout.header_at is not None
-        width = (
-            widths[layout.header_at or 0] if is_headed else max(sorted(widths), key=widths.count)
-        )
-    checked = _no_wider(chain(head, rows), width, head[layout.header_at or 0][0], file)
+        raise no_header(file, {"": head}, columns)
+    if layout.header_at is not None:
+        width = len(head[layout.header_at][1])
+    else:
+        needed = max(it[0] for it in layout.found) + 1
+        width = needed if is_in_order else mode(max(len(cells), needed) for _, cells in head)
+    checked = _no_wider(chain(head, rows), head, layout, width, file)
     yield from _rows_under(layout, head, checked, columns, file, "line")
 
 
-def _by_numbers(rows: Sequence[Cells], columns: Sequence[Column]) -> Layout | None:
-    """The first row that fills the columns is a header if it reads like one."""
-    places = [(it.number or 0) - 1 for it in columns]
-    for at, cells in enumerate(rows):
-        if all(0 <= place < len(cells) and cells[place] for place in places):
-            named = [
-                cell
-                for place, column in zip(places, columns, strict=True)
-                if is_header(cell := cells[place], column.code)
-            ]
-            # Short codes are also words.
-            is_headed = len(named) == len(places) or any(len(cell) > 3 for cell in named)
-            return Layout([[place] for place in places], at if is_headed else None)
-    return None
-
-
-def _headed(column: Column, at: int, rows: Sequence[Cells]) -> list[int]:
-    """Where row `at` has its header. A column that gives each row's language has it as a value."""
-    found = ((it, values_at(it, rows)) for it in candidates(column, rows[at], rows[at + 1 :]))
-    return [it for it, cells in found if cells.count(rows[at][it]) <= max(2, len(cells) / 3)]
-
-
 def _no_wider(
-    rows: Iterator[NumberedCells], width: int, start: int, file: object
+    rows: Iterator[NumberedCells],
+    head: Sequence[NumberedCells],
+    layout: Layout,
+    width: int,
+    file: object,
 ) -> Iterator[NumberedCells]:
     """A separator that is part of a sentence would move its end into the next column."""
+    start, header = (0, [""] * width) if layout.header_at is None else head[layout.header_at]
+    named = max((at for at, it in enumerate(header, 1) if it), default=width)
+    last = max(it[0] for it in layout.found) + 1
+    padded = max(width, mode(len(cells) for _, cells in head))
+
+    def is_too_wide(number: int, cells: Cells) -> bool:
+        if len(cells) <= named or number <= start:
+            return False
+        # Spreadsheets give every row the same number of cells, with or without a header.
+        return any(cells[width if len(cells) == width else named :]) or (
+            len(cells) > padded and any(cells[last:])
+        )
+
     for number, cells in rows:
-        if len(cells) > width and number > start and any(cells[width:]):
-            later = (str(it) for it, cells in rows if any(cells[width:]))
+        if is_too_wide(number, cells):
+            later = (str(row[0]) for row in rows if is_too_wide(*row))
             also = f" So have lines {more}." if (more := ", ".join(islice(later, 20))) else ""
             raise InputError(
-                f"{file}, line {number}: {len(cells)} cells, where the table has {width} columns."
+                f"{file}, line {number}: {len(cells)} cells, where the table has {named} columns."
                 f"{also} Put a cell that holds the separator in double quotes, or take it out"
             )
         yield number, cells
@@ -162,6 +126,7 @@ def _rows_under(
         raise undecided(where, columns, layout.found, listing(header, below))
     places = [it[0] for it in layout.found]
     names, needed = [header[at] for at in places] if header else [], max(places) + 1
+    folded = {name.casefold() for name in names}
     for at, column in zip(places, columns, strict=True):
         named = f" ({header[at]!r})" if header else ""
         logger.info("%s: %s is column %d%s", where, column.code or "the text", at + 1, named)
@@ -171,29 +136,30 @@ def _rows_under(
         if number <= start:
             if number < start and all(row):
                 yield (unit, number), Heading(row)
-        elif cells == header or (len(names) > 1 and all(name in cells for name in names)):
-            # Tables that were pasted together may differ in the order of their columns.
-            if cells != header:
-                places = [cells.index(name) for name in names]
-                needed = max(places) + 1
-            yield (unit, number), Heading(names)
+        elif not folded.isdisjoint(map(str.casefold, row)) and (
+            moved := _under_later_header(
+                cells, header, names, row, f"{where}, {unit.split()[-1]} {number}"
+            )
+        ):
+            places, needed = moved, max(moved) + 1
+            yield (unit, number), Heading(row)
         else:
             yield (unit, number), row
 
 
-def _no_header(
-    file: object, heads: dict[str, list[NumberedCells]], columns: Sequence[Column]
-) -> InputError:
-    shown, best = [], list[list[int]]([] for _ in columns)
-    for name, head in heads.items():
-        rows = [cells for _, cells in head]
-        tried = [
-            ([_headed(it, at, rows) for it in columns], at)
-            for at in range(len(rows[: MAX_ROWS_ABOVE_HEADER + 1]))
-        ]
-        found, at = max(tried, key=lambda it: (sum(map(bool, it[0])), sum(map(bool, rows[it[1]]))))
-        best = max(best, found, key=lambda it: sum(map(bool, it)))
-        shown += [f"sheet {name!r}:"] * bool(name) + [listing(rows[at], rows[at + 1 :])]
-    if is_clear(best):
-        return InputError(f"{file}: only a hidden sheet has the columns; choose it with --sheet")
-    return undecided(file, columns, best, "\n".join(shown))
+def _under_later_header(
+    cells: Cells, header: Cells, names: Cells, row: Row, place: str
+) -> list[int] | None:
+    """Tables that were pasted together may differ in the order of their columns."""
+    later, first, wanted = ([it.casefold() for it in part if it] for part in (cells, header, names))
+    if sorted(later) == sorted(first) and all(later.count(it) == 1 for it in wanted):
+        return [[cell.casefold() for cell in cells].index(it) for it in wanted]
+    is_like_one = len({it.casefold() for it in row}) > 1 and all(
+        it.casefold() in wanted or (len(it) > 3 and names_a_language(it)) for it in row
+    )
+    if is_like_one or (len(wanted) > 1 and set(wanted) <= set(later)):
+        raise InputError(
+            f"{place}: a second header, with other columns than the first; put each table in a "
+            "file or on a sheet of its own"
+        )
+    return None

@@ -5,17 +5,20 @@ from functools import partial
 from itertools import islice
 
 from hf_lowmt.corpus.columns import Column
-from hf_lowmt.corpus.formats.delimited import delimited_rows, without_empty
+from hf_lowmt.corpus.formats import without_empty
+from hf_lowmt.corpus.formats.delimited import delimited_rows
 from hf_lowmt.corpus.formats.json_lines import json_records
 from hf_lowmt.corpus.formats.parquet import parquet_records
 from hf_lowmt.corpus.formats.tmx import tmx_records
 from hf_lowmt.corpus.formats.workbook import WORKBOOK_SUFFIXES, sheets_of
+from hf_lowmt.corpus.layout import header_width
 from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.corpus.packing import File
 from hf_lowmt.corpus.records import record_rows
 from hf_lowmt.corpus.rows import Placed
-from hf_lowmt.corpus.sheets import header_width, text_table_rows, workbook_rows
+from hf_lowmt.corpus.sheets import text_table_rows, workbook_rows
 from hf_lowmt.errors import InputError
+from hf_lowmt.text.headers import names_language
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (*WORKBOOK_SUFFIXES, ".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".tmx")
@@ -25,6 +28,12 @@ _LINES_TRIED = 20
 
 def is_table(file: File, encoding: str) -> bool:
     return file.suffix in TABLE_SUFFIXES or _has_bars(file, encoding)
+
+
+def has_header(file: File, code: str, encoding: str) -> bool:
+    """Whether a text file starts as a table does, with tabs, and names the language there."""
+    first = next(file_lines(file, encoding), "") if file.path.is_file() else ""
+    return "\t" in first and any(names_language(it.strip(), code) for it in first.split("\t"))
 
 
 def table_rows(
@@ -43,11 +52,11 @@ def table_rows(
         return record_rows(parquet_records(file), columns, file, "row")
     if file.suffix == ".tmx":
         return record_rows(tmx_records(file, encoding), columns, file, "unit")
-    lines = partial(file_lines, file, encoding, "\r")
     if has_bars := _has_bars(file, encoding):
-        rows = without_empty(enumerate((line.split(_BARS) for line in lines()), 1))
+        rows = without_empty(enumerate((it.split(_BARS) for it in file_lines(file, encoding)), 1))
     else:
-        rows = delimited_rows(lines, file, partial(header_width, columns=columns))
+        fewest = max(len(columns), *(it.number or 0 for it in columns))
+        rows = delimited_rows(file, encoding, partial(header_width, columns=columns), fewest)
     return text_table_rows(rows, columns, file, is_ordered=has_bars)
 
 

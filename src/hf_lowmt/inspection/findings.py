@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -13,7 +12,7 @@ from datasets import Dataset
 
 from hf_lowmt.corpus.cleaning import READING, cleaning_rules, normalized
 from hf_lowmt.corpus.columns import Column, Languages, columns_of
-from hf_lowmt.corpus.dropped import Place, appending_to
+from hf_lowmt.corpus.dropped import Place, check_apart
 from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.packing import files_in
 from hf_lowmt.corpus.reading import file_rows
@@ -44,15 +43,14 @@ def inspect_files(
     """`kept` and `dropped` are as after cleaning. All else is about the `usable` rows."""
     columns = columns_of(languages)
     codes = [it.code for it in columns]
-    if dropped_file and dropped_file.resolve() in map(Path.resolve, [*files, *tests]):
-        raise InputError(f"{dropped_file} is being read; give --dropped a new file")
+    check_apart(dropped_file, (table_and_column(it)[0] for it in [*files, *tests]))
     family = _family_of(model) if model else None
     held_out = {str(test): list(_test_rows(test, columns, encoding)) for test in tests}
     overlap = Overlap(row for rows in held_out.values() for row in rows)
     counts, places = RowCounts(dropped_file=dropped_file), Places()
     runs: dict[str, list[Run]] = defaultdict(list)
 
-    with appending_to(dropped_file, codes) if dropped_file else nullcontext() as write:
+    with counts.listing(codes) as write:
 
         def on_drop(reason: str, place: Place, row: Row) -> None:
             extend(runs[reason], place)

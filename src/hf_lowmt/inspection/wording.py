@@ -15,6 +15,7 @@ _REASONS = {
     "heading": "a title, or the header again",
     "blank": "a side is empty",
     "overlap": "a sentence is also in a test",
+    "spreadsheet_error": "a cell such as #NAME?",
     "too_long": f"over {MAX_CHARACTERS:,} characters",
     "length_ratio": f"one side is over {MAX_RATIO:g} times as long",
     "identical": "the sides are the same",

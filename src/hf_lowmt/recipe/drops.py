@@ -1,11 +1,10 @@
 """The rows that reading and cleaning steps drop, kept beside a step's output with their places."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from hf_lowmt.corpus.dropped import OnDrop, appending_to
+from hf_lowmt.corpus.dropped import OnDrop, listing_in
 from hf_lowmt.corpus.rows import Placed, Row, numbered
 
 DROPPED_FILE = "dropped.tsv"
@@ -17,9 +16,7 @@ _NOT_ASKED_FOR = ("outside_lines", "outside_sample")
 def listing_drops(
     step: Path, languages: Sequence[str], earlier: Path | None = None
 ) -> Iterator[OnDrop]:
-    if earlier and (earlier / DROPPED_FILE).exists():
-        shutil.copyfile(earlier / DROPPED_FILE, step / DROPPED_FILE)
-    with appending_to(step / DROPPED_FILE, languages) as write:
+    with listing_in(step / DROPPED_FILE, languages, earlier and earlier / DROPPED_FILE) as write:
         yield lambda reason, place, row: reason in _NOT_ASKED_FOR or write(reason, place, row)
 
 

@@ -19,7 +19,8 @@ _FILLER = re.compile(
 )
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _EDGES = regex.compile(r"^[^\p{L}\p{M}]+|[^\p{L}\p{M}\d]+$")
-_ALSO_NUMBERS = ("id", "no", "nr", "sn", "sl", "sr")
+_ALSO_NUMBERS = ("id", "no", "nr", "sn", "sl", "sr", "to")
+_ABOUT_THE_TEXT = re.compile("note|comment|review|audio|record|pronunc|status", re.IGNORECASE)
 
 
 @lru_cache(10_000)
@@ -27,6 +28,8 @@ def names_language(header: str, code: str) -> bool:
     """By its code or its name in any language: `en-US`, `eng`, `Inglés`, `Source (English)`."""
     core = _core(header)
     if core.lower() in _ALSO_NUMBERS and core != header.strip().removeprefix("translation."):
+        return False
+    if _ABOUT_THE_TEXT.search("".join(_BRACKETS.findall(header[:_LONGEST_HEADER]))):
         return False
     return bool(core) and (is_name_for(core, code) or _is_name(core, code))
 
@@ -39,15 +42,20 @@ def names_its_kind(header: str, code: str) -> bool:
 
 
 def may_head_numbers(header: str) -> bool:
-    """`Id` is the code of Indonesian, and `No.` that of Norwegian."""
+    """`Id` is the code of Indonesian, `No.` that of Norwegian, and `To` that of Tongan."""
     return _core(header).lower() in _ALSO_NUMBERS
 
 
 def is_header(text: str, code: str) -> bool:
-    """Whether it names the language, or without a `code` any, or says no more than `source`."""
-    if not (core := _core(text)):
-        return bool(_FILLER.search(text)) and len(text) <= _LONGEST_HEADER
-    return names_language(text, code) if code else names_a_language(core)
+    """Whether it names the language, or without a `code` any."""
+    return (
+        names_language(text, code) if code else bool((it := _core(text)) and names_a_language(it))
+    )
+
+
+def is_filler(text: str) -> bool:
+    """Whether it says no more than `Source text`."""
+    return len(text) <= _LONGEST_HEADER and bool(_FILLER.search(text)) and not _core(text)
 
 
 def _core(header: str) -> str:

@@ -1,6 +1,6 @@
 """One module a kind of file. Each gives cells as text, and knows nothing of languages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 NumberedCells = tuple[int, list[str]]
@@ -13,3 +13,8 @@ class Sheet(NamedTuple):
     """Trimmed, and without the empty ones."""
     name: str = ""
     is_hidden: bool = False
+
+
+def without_empty(rows: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
+    trimmed = ((number, list(map(str.strip, cells))) for number, cells in rows)
+    return (row for row in trimmed if any(row[1]))

@@ -1,4 +1,4 @@
-"""Parquet. Nested columns are joined, as in `translation.en`; lists and bytes are left out."""
+"""Parquet, without its lists, bytes and dates. Nested names are joined: `translation.en`."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,7 +22,8 @@ def parquet_records(file: File) -> Records:
                 table = pa.Table.from_batches([batch])
                 while any(map(pa.types.is_struct, table.schema.types)):
                     table = table.flatten()
-                for row in table.to_pylist():
+                dates = [it.name for it in table.schema if pa.types.is_temporal(it.type)]
+                for row in table.drop_columns(dates).to_pylist():
                     done += 1
                     yield done, {name: text_of(it).strip() for name, it in row.items()}
         except InputError:

@@ -1,5 +1,6 @@
 """Translation memories in TMX 1.1 to 1.4. A unit's cells are named by their language tags."""
 
+import codecs
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -19,12 +20,13 @@ _CODES = {"bpt", "ept", "it", "ph", "ut"}
 def tmx_records(file: File, encoding: str) -> Records:
     """The file declares its own encoding, unless one other than UTF-8 is named."""
     check_encoding(encoding, file)
+    is_named = not codecs.lookup(encoding).name.startswith("utf-8")
     with file.open() as stream:
         try:
             units = etree.iterparse(
-                stream,
+                codecs.EncodedFile(stream, "utf-8", encoding) if is_named else stream,
                 tag="{*}tu",
-                encoding=None if encoding.lower().startswith("utf-8") else encoding,
+                encoding="utf-8" if is_named else None,
                 resolve_entities="internal",
                 no_network=True,
                 remove_comments=True,
@@ -35,7 +37,7 @@ def tmx_records(file: File, encoding: str) -> Records:
                 unit.clear()
                 while unit.getprevious() is not None:
                     del unit.getparent()[0]
-        except (etree.XMLSyntaxError, LookupError) as error:
+        except (etree.XMLSyntaxError, UnicodeError) as error:
             place = f", line {line}" if (line := getattr(error, "lineno", None)) else ""
             raise InputError(
                 f"{file}{place}: {getattr(error, 'msg', error)}; accepted: well-formed TMX without "

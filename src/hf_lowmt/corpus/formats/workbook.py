@@ -4,10 +4,15 @@ import zipfile
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
-from hf_lowmt.corpus.formats import Sheet
-from hf_lowmt.corpus.formats.delimited import without_empty
+from hf_lowmt.corpus.formats import NumberedCells, Sheet, without_empty
 from hf_lowmt.corpus.packing import File, check_packing
 from hf_lowmt.errors import InputError
 
@@ -19,11 +24,9 @@ def sheets_of(file: File) -> Iterator[Sheet]:
         # From a stream, the content decides the format, and not the file's name.
         with file.open_to_seek() as stream, _workbook(file, stream) as book:
             for about in book.sheets_metadata:
-                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-                numbered = enumerate((list(map(text_of, row)) for row in rows), 1)
+                rows = _rows(_sheet(file, book, about.name))
                 is_hidden = about.visible != SheetVisibleEnum.Visible
-                yield Sheet(without_empty(numbered), about.name, is_hidden)
+                yield Sheet(without_empty(rows), about.name, is_hidden)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{file}: cannot be read: {error}; accepted: {', '.join(WORKBOOK_SUFFIXES)}, without "
@@ -43,7 +46,7 @@ def text_of(cell: object) -> str:
         case bool():
             return str(cell).upper()
         case float():
-            return f"{cell:.15g}"
+            return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
     return str(cell)
 
 
@@ -53,3 +56,20 @@ def _workbook(file: File, stream: BinaryIO) -> CalamineWorkbook:
         check_packing(file, sum(part.file_size for part in parts), file.packed_size)
     stream.seek(0)
     return CalamineWorkbook.from_filelike(stream)
+
+
+def _sheet(file: File, book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        advice = "; delete any stray cell far from the table" if "limit" in str(error) else ""
+        raise InputError(f"{file}, sheet {name!r}: cannot be read: {error}{advice}") from None
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[NumberedCells]:
+    """Rows are given from the first on, but cells only from the first column that has any."""
+    if sheet.start:
+        margin = [""] * sheet.start[1]
+        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            if row.count("") < len(row):
+                yield number, [*margin, *map(text_of, row)]
