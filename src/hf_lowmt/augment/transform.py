@@ -71,6 +71,9 @@ class Transform(Seeded, ABC):
     Subclasses implement `rewrite` and draw all randomness from `key_of`.
     """
 
+    kind: ClassVar[str]
+    """Where a class states it, recipes can name it so, with its arguments as settings."""
+
     def __init__(self, *, column: str, output_column: str | None = None, seed: int = 0) -> None:
         super().__init__(seed)
         self.column = column

@@ -42,12 +42,15 @@ class Rules:
         self._by_letter: dict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             self._by_letter[(rule.old or END)[0]].append(rule)
+        self._by_surroundings: dict[str, list[Rule]] = {}
 
     def apply(self, word: str) -> str:
         """The word is left as it is if the rules would leave a mark without its base."""
         padded, at, pieces = START + word + END, 1, []
         while at < len(padded):
-            for old, new, before, after, _, _ in self._by_letter.get(padded[at], ()):
+            if (rules := self._by_surroundings.get(around := padded[at - 1 : at + 2])) is None:
+                rules = self._by_surroundings[around] = self._possible_in(around)
+            for old, new, before, after, _, _ in rules:
                 if padded.startswith(old + after, at) and padded.endswith(before, 0, at):
                     pieces.append(new)
                     at += len(old) or 1
@@ -57,6 +60,15 @@ class Rules:
                 at += 1
         respelt = "".join(pieces)
         return respelt if respelt == word or _is_well_formed(respelt) else word
+
+    def _possible_in(self, around: str) -> list[Rule]:
+        """By a letter and its two neighbours, which rule out nearly all."""
+        return [
+            rule
+            for rule in self._by_letter.get(around[1], ())
+            if around[0].endswith(rule.before[-1:])
+            and around.startswith((rule.old + rule.after)[:2], 1)
+        ]
 
 
 def _is_well_formed(word: str) -> bool:
