@@ -8,7 +8,7 @@ import pytest
 import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 
@@ -23,6 +23,7 @@ from hf_lowmt.training.loss import token_loss
 from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.packed_model import PackedModel, can_pack
+from hf_lowmt.training.word_cache import pair_encoder
 
 from training_support import (
     DIRECTION,
@@ -83,6 +84,14 @@ def test_batches_keep_to_the_budget_and_cover_the_corpus(lengths, budget):
     for batch in epoch:
         sources, targets = (len(batch) * max(map(len, side)) for side in zip(*batch, strict=True))
         assert len(batch) == 1 or (targets <= budget and sources <= 2 * budget)
+
+
+@given(st.lists(st.text("ael.1ñ▁ \t\n\x1c\xa0\u0301\u2000\u200d") | st.text(), max_size=4))
+@example(["la </s> casa", "a ▁a", ""])
+def test_words_tokenised_apart_give_the_tokens_of_their_sentence(texts):
+    family = make_family()
+    encode_pairs, expected = pair_encoder(family), family.encode_pairs(texts, texts, DIRECTION)
+    assert [encode_pairs(texts, texts, DIRECTION) for _ in range(2)] == [expected] * 2
 
 
 def test_a_batch_depends_on_its_step_alone():

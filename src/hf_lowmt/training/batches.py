@@ -16,6 +16,7 @@ from hf_lowmt.training.loss import IGNORED_LABEL
 from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.packing import Layout
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
+from hf_lowmt.training.word_cache import pair_encoder
 
 Pair = tuple[list[int], list[int]]
 
@@ -51,6 +52,7 @@ class TokenBatches:
         self.family = family
         self.budget = budget
         self._encoder = NoisyEncoder(family, noise) if noise and noise != TokenNoise() else None
+        self._encode_pairs = pair_encoder(family)
         # No larger than an epoch, or sorting would put copies of a sentence into one batch.
         self._block_pairs = min(len(mixture), budget * _BLOCK_PAIRS_PER_TOKEN, _LARGEST_BLOCK)
         self.seek(Cursor())
@@ -79,7 +81,7 @@ class TokenBatches:
             if self._encoder:
                 sources, targets = self._encoder.encode(*sides, direction, seed)
             else:
-                sources, targets = self.family.encode_pairs(*sides, direction)
+                sources, targets = self._encode_pairs(*sides, direction)
             source_ids += sources
             target_ids += targets
         return source_ids, target_ids
@@ -148,11 +150,11 @@ def padded_batch(pairs: Sequence[Pair], decoder_start: int, pad: int) -> dict[st
 
 
 def too_long_rows(ingredient: Ingredient, family: Family, limit: int) -> NDArray[np.int64]:
-    direction = ingredient.direction
+    direction, encode_pairs = ingredient.direction, pair_encoder(family)
     lengths = (
         max(map(len, pair))
         for chunk in ingredient.corpus.iter(CHUNK_ROWS)
-        for pair in zip(*family.encode_pairs(*ingredient.sides(chunk), direction), strict=True)
+        for pair in zip(*encode_pairs(*ingredient.sides(chunk), direction), strict=True)
     )
     return np.flatnonzero(np.fromiter(lengths, np.int32) > limit)
 

@@ -46,22 +46,23 @@ class _OutputLayerLoss(torch.autograd.Function):
         ctx: Any, states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
     ) -> torch.Tensor:
         counted = (labels != IGNORED_LABEL).unsqueeze(1)
-        states, weights = states * counted, table.to(states.dtype)
-        of_table = torch.zeros_like(table) if ctx.needs_input_grad[1] else None
-        of_states, losses = [], []
-        limit = _CHUNK_LOGITS_ON_CPU if table.device.type == "cpu" else _CHUNK_LOGITS_ON_GPU
-        size = _FEWEST_CHUNK_ROWS * max(round(limit / len(table) / _FEWEST_CHUNK_ROWS), 1)
+        states, weights, mean_row = states * counted, table.to(states.dtype), table.mean(0)
+        # Smoothing pulls on all logits alike, so its part needs no pass over them.
+        of_table, of_states, losses = None, [], []
+        if ctx.needs_input_grad[1]:
+            pull = states.sum(0, dtype=table.dtype) * (-smoothing / len(table))
+            of_table = pull.repeat(len(table), 1)
+        size = _chunk_rows(table)
         for rows, ids in zip(states.split(size), labels.clamp(min=0).split(size), strict=True):
             # On a CPU, `scatter_` would convert the whole chunk from bf16 and back.
             at_label = torch.arange(len(ids), device=ids.device), ids
             logits = rows @ weights.T
             gradient = logits.softmax(1, dtype=logits.dtype)
             of_label = gradient[at_label].float()
-            above_mean = logits[at_label].float() - logits.sum(1, dtype=logits.dtype) / len(table)
+            above_mean = logits[at_label] - (rows * mean_row).sum(1)
             losses.append(smoothing * above_mean - of_label.clamp(min=1e-37).log())
             gradient[at_label] = (of_label - (1 - smoothing)).to(gradient.dtype)
-            gradient -= smoothing / len(table)
-            of_states.append(gradient @ weights)
+            of_states.append(gradient @ weights - smoothing * mean_row)
             if of_table is not None:
                 of_table += gradient.T @ rows
         ctx.save_for_backward(torch.cat(of_states) * counted, of_table)
@@ -70,6 +71,11 @@ class _OutputLayerLoss(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         return *(it if it is None else it * upstream for it in ctx.saved_tensors), None, None
+
+
+def _chunk_rows(table: torch.Tensor) -> int:
+    logits = _CHUNK_LOGITS_ON_CPU if table.device.type == "cpu" else _CHUNK_LOGITS_ON_GPU
+    return _FEWEST_CHUNK_ROWS * max(round(logits / len(table) / _FEWEST_CHUNK_ROWS), 1)
 
 
 def output_layer_loss(

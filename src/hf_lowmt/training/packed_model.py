@@ -101,7 +101,8 @@ def _projected(rows: Tensor, projections: tuple[Any, ...]) -> Tensor:
 
 
 def _mask(is_visible: Tensor) -> Tensor:
-    return torch.where(is_visible, 0.0, -torch.inf)
+    # Finite, since a sentence of filler sees nothing.
+    return torch.where(is_visible, 0.0, -1e9)
 
 
 def _lowered(states: Tensor) -> Tensor:

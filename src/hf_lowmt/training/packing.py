@@ -8,8 +8,9 @@ from torch import Tensor
 
 # A CPU compiles a bf16 kernel for each new shape, which takes longer than running it.
 # Rounding leaves few enough shapes for its cache.
-_ROWS_MULTIPLE = 32
-_WIDTH_MULTIPLE = 8
+_ROWS_MULTIPLE = 64
+_WIDTH_MULTIPLE = 16
+_SENTENCE_COUNT_BITS = 3
 
 
 class Layout(NamedTuple):
@@ -28,8 +29,10 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, is_token: Tensor) -> Self:
-        extra = _to_next_multiple(is_token.size(1), _WIDTH_MULTIPLE)
-        grid = np.pad(is_token.numpy(), [(0, 0), (0, extra)])
+        sentences, width = is_token.shape
+        multiple = 2 ** max(sentences.bit_length() - _SENTENCE_COUNT_BITS, 0)
+        extra = [(0, -sentences % multiple), (0, _to_next_multiple(width, _WIDTH_MULTIPLE))]
+        grid = np.pad(is_token.numpy(), extra)
         slots = np.flatnonzero(grid)
         rows = np.full(grid.size, len(slots))
         rows[slots] = np.arange(len(slots))
@@ -38,8 +41,8 @@ class Layout(NamedTuple):
 
     def pack(self, padded: Tensor, filler: int) -> Tensor:
         """The rows of the padded batch that the layout was made for."""
-        widths = (0, 0) * (padded.dim() - 2) + (0, self.is_token.size(1) - padded.size(1))
-        grid = torch.nn.functional.pad(padded, widths, value=filler)
+        grid = padded.new_full((*self.is_token.shape, *padded.shape[2:]), filler)
+        grid[: padded.size(0), : padded.size(1)] = padded
         return _reordered(grid.flatten(0, 1), self.slots, self.rows)
 
     def split_heads(self, rows: Tensor, heads: int) -> Tensor:

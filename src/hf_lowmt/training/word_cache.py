@@ -1,0 +1,43 @@
+"""Tokenising each word once. A preset's tokens never span a space, and most words recur."""
+
+from collections.abc import Callable
+from itertools import chain
+
+from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.preset import PresetFamily
+from hf_lowmt.text.languages import Direction, Side
+
+_MOST_WORDS = 300_000
+# The tokenizer's own sign for a space, which at the start of a text it would take for one.
+_SPACE_SIGN = "▁"
+
+
+def pair_encoder(family: Family) -> Callable[[list[str], list[str], Direction], tuple[Rows, Rows]]:
+    """`family.encode_pairs`, or something faster with the same results."""
+    return (_WordCache(family) if isinstance(family, PresetFamily) else family).encode_pairs
+
+
+class _WordCache:
+    def __init__(self, family: Family) -> None:
+        self._family = family
+        self._known: dict[Side, dict[str, tuple[int, ...]]] = {"source": {}, "target": {}}
+
+    def encode_pairs(
+        self, sources: list[str], targets: list[str], direction: Direction
+    ) -> tuple[Rows, Rows]:
+        [source], [target] = self._family.encode_pairs([""], [""], direction)
+        return self._encoded(sources, "source", source), self._encoded(targets, "target", target)
+
+    def _encoded(self, texts: list[str], side: Side, empty: list[int]) -> Rows:
+        *tags, end = empty
+        known = self._known[side]
+        if len(known) > _MOST_WORDS:
+            known.clear()
+        new = list(set(chain.from_iterable(map(_words, texts))).difference(known))
+        rows = self._family.vocabularies[side].encode(new, ended=False)
+        known.update(zip(new, map(tuple, rows), strict=True))
+        return [[*tags, *chain(*map(known.__getitem__, _words(text))), end] for text in texts]
+
+
+def _words(text: str) -> list[str]:
+    return [text] if _SPACE_SIGN in text else text.split(" ")
