@@ -45,7 +45,7 @@ def dot_product_attention(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None
 ) -> Tensor:
     """For few queries and small heads, two products beat `scaled_dot_product_attention`."""
-    scores = (queries * queries.shape[-1] ** -0.5) @ keys.mT
+    scores: Tensor = (queries * queries.shape[-1] ** -0.5) @ keys.mT
     if mask is not None:
         scores += mask
     if (width := scores.shape[-1]) >= _SHORTEST_SOFTMAX:

@@ -20,8 +20,10 @@ class Pieces:
         for start in range(0, len(lines), _MEASURED_AT_ONCE):
             some = lines[start : start + _MEASURED_AT_ONCE]
             self._lengths.update(zip(some, map(len, encode(some)), strict=True))
-        self.of = {line: split_to_fit(line, lambda it: self._length(it) <= limit) for line in lines}
-        needed = filter(has_letters, dict.fromkeys(chain.from_iterable(self.of.values())))
+        self.by_line = {
+            line: split_to_fit(line, lambda it: self._length(it) <= limit) for line in lines
+        }
+        needed = filter(has_letters, dict.fromkeys(chain.from_iterable(self.by_line.values())))
         self._longest_first = sorted(needed, key=self._length, reverse=True)
 
     def __len__(self) -> int:

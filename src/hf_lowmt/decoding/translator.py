@@ -124,21 +124,19 @@ class Translator:
         lines = [_one_line(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
-        pieces = Pieces(
-            lines, partial(self.family.encode_sources, direction=direction), self._engine.max_length
-        )
+        encode = partial(self.family.encode_sources, direction=direction)
+        pieces = Pieces(lines, encode, self._engine.max_length)
+        batches = pieces.batches(lambda it: batch_size or self._engine.batch_size(search, it))
         done: dict[str, Translation] = {}
         bar = tqdm(
             desc=progress, total=len(pieces), leave=False, disable=None if progress else True
         )
         with bar, self._engine.seeded(seed) if search.is_random else nullcontext():
-            for batch in pieces.batches(
-                lambda it: batch_size or self._engine.batch_size(search, it)
-            ):
+            for batch in batches:
                 done.update(zip(batch, self._translated(batch, direction, search), strict=True))
                 bar.update(len(batch))
         return [
-            _joined([done.get(piece, Translation(piece)) for piece in pieces.of[line]], line)
+            _joined([done.get(piece, Translation(piece)) for piece in pieces.by_line[line]], line)
             for line in lines
         ]
 

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 64
 # With 1, CTranslate2 stops once `num_beams` hypotheses have ended. `generate` goes on while a beam
-# looks better than the worst of them, unless told to stop early; 2 comes nearest to that.
+# looks better than the worst of them, unless told to stop early; 2 comes near to that.
 _PATIENCE = 2
 
 
