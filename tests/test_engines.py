@@ -69,6 +69,8 @@ def test_our_search_follows_the_rules_of_generate(trained_model):
 @pytest.mark.parametrize("name", ["marian", "marian_with_two_vocabularies", "m2m100", "nllb"])
 def test_our_search_runs_checkpoints_and_their_adapters_in_training(name, checkpoint):
     model, family = load_model(checkpoint(name))
+    if name == "marian_with_two_vocabularies":
+        model.generation_config.num_beams = 1  # With beams, `generate` fails in transformers 5.17.
     assert searches_as_generate_does(model, family, SPANISH[:4], max_length=8)
     torch.manual_seed(0)
     settings = {"target_modules": "all-linear", "init_lora_weights": False}
