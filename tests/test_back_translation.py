@@ -517,10 +517,11 @@ systems:
 """)
     run_recipe(recipe, out := tmp_path / "out")
     phrases, real = (corpus_in(out, it)["lus_Latn"] for it in ("phrases", "synthetic"))
-    assert set(real) <= {line.strip() for line in mizo}
-    assert all(any(phrase in line for line in mizo) for phrase in phrases)
+    normal = [" ".join(unicodedata.normalize("NFC", line).split()) for line in mizo]
+    assert set(real) <= set(normal)
+    assert all(any(phrase in line for line in normal) for phrase in phrases)
     for lines in (phrases, real):
         assert "\u0302" in unicodedata.normalize("NFD", "".join(lines))
     family = Translator(out / "systems/all/model").family
     written = family.vocabularies["target"].decode(family.encode_targets([*mizo], ("", "lus_Latn")))
-    assert written == [" ".join(unicodedata.normalize("NFC", line).split()) for line in mizo]
+    assert written == normal

@@ -5,11 +5,12 @@ import sys
 
 import pytest
 import torch
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from hf_lowmt import InputError, Translator
+from hf_lowmt import InputError, Translator, clean_corpus
 from hf_lowmt.text.sentences import split_to_fit
 
 from support import change, sample
@@ -192,3 +193,10 @@ def test_the_command_names_bad_input(trained_model, cli, monkeypatch, tmp_path):
         status, _, error = cli("translate", missing)
         assert status == 2
         assert "RUN/systems/NAME/model" in error
+
+
+def test_input_is_read_in_the_form_that_cleaning_gives(trained_model):
+    typed = "the  an\u0303o\u00a0cat"
+    [cleaned] = clean_corpus(Dataset.from_dict({"eng_Latn": [typed]}))["eng_Latn"]
+    [translation] = Translator(trained_model).translate_in_detail([typed])
+    assert translation.read_as == cleaned == "the año cat"

@@ -22,6 +22,7 @@ from hf_lowmt.errors import InputError, checked_count, checked_lines
 from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.models.hardware import best_device
 from hf_lowmt.text.languages import Direction, check_code
+from hf_lowmt.text.words import normalize
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +122,7 @@ class Translator:
         search = Search(decoding, num_beams, k, seed)
         if batch_size is not None:
             checked_count("batch_size", batch_size)
-        lines = [_one_line(line) for line in checked_lines("lines", lines)]
+        lines = [normalize(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
         encode = partial(self.family.encode_sources, direction=direction)
@@ -154,7 +155,7 @@ class Translator:
 
         texts = self.family.translate(sentences, direction, generate)
         return [
-            Translation(_one_line(text), reached_limit=not has_end)
+            Translation(normalize(text), reached_limit=not has_end)
             for text, has_end in zip(texts, ended, strict=True)
         ]
 
@@ -172,10 +173,6 @@ class Translator:
         if self._neighbours.spelling_for(source):
             source = self._neighbours.big_language(source)
         return self.family.direction(source, target)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _joined(pieces: list[Translation], read_as: str) -> Translation:

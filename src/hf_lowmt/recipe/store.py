@@ -21,8 +21,8 @@ VERSIONS = {
     "lexicon": 1,
     "phrases": 1,
     "replacement": 2,
-    "shards": 1,
-    "synthesis": 1,
+    "shards": 2,
+    "synthesis": 2,
     "vocabulary": 1,
     "extension": 1,
     "lengths": 1,
@@ -30,7 +30,7 @@ VERSIONS = {
     "weights": 1,
     "model": 1,
     "adapter": 1,
-    "translation": 1,
+    "translation": 2,
 }
 
 
