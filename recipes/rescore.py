@@ -1,6 +1,6 @@
 """Score a recipe's kept translations again, with intervals and tests. Nothing is trained.
 
-python recipes/rescore.py RECIPE OUT.json [--prefix P] [--set KEY.PATH=VALUE]...
+python recipes/rescore.py RECIPE OUT.json [--results FILE] [--prefix P] [--set KEY.PATH=VALUE]...
 
 It reads `translations/[P]SYSTEM/TEST.txt.gz` beside the recipe. `--set metrics=[...]` adds metrics.
 """
@@ -12,6 +12,7 @@ from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.metrics import Scoring
+from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import write_json
 from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.report.table import markdown_tables
@@ -21,11 +22,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", type=Path)
     parser.add_argument("out", type=Path)
+    parser.add_argument("--results", type=Path, help="where to write each seed's scores")
     parser.add_argument("--prefix", default="")
     parser.add_argument("--set", action="append", default=[])
     options = parser.parse_args()
     plan = load_plan(options.recipe, options.set)
-    recipe, scored = plan.recipe, []
+    recipe, scored, results = plan.recipe, [], list[Result]()
     for test, spec in recipe.tests.items():
         rows = [row for _, row in spec.rows(spec.content_id(), RowCounts())]
         sources, references = [row[0] for row in rows], [row[1:] for row in rows]
@@ -36,6 +38,18 @@ def main() -> None:
                 statistics = scoring.statistics(file_lines(folder / f"{test}.txt.gz"))
                 value, row = scoring.score_of(statistics), plan.row_of(name)
                 scored.append(Scored(row, test, scoring.name, value, scoring.signature, statistics))
+                results.append(
+                    Result(
+                        system=name,
+                        test=test,
+                        metric=scoring.name,
+                        score=value,
+                        signature=scoring.signature,
+                    )
+                )
+    if options.results:
+        order = list(recipe.systems)
+        write_json(options.results, sorted(results, key=lambda it: order.index(it["system"])))
     zero_shot = {plan.row_of(name): recipe.zero_shot_tests(name) for name in recipe.systems}
     write_json(options.out, cells := compare(scored, recipe.baseline, zero_shot))
     print(markdown_tables(cells))
