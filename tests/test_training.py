@@ -23,6 +23,7 @@ from hf_lowmt.training.loss import token_loss
 from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.packed_model import PackedModel, can_pack
+from hf_lowmt.training.token_noise import TokenNoise, zeroing_embeddings
 from hf_lowmt.training.word_cache import pair_encoder
 
 from training_support import (
@@ -160,8 +161,16 @@ def test_the_packed_forward_gives_the_loss_and_gradient_of_the_models_own(monkey
     assert relative_error(*(gradient_of(loss, model) for loss in losses)) < 1e-5
 
 
-def first_batch():
-    return MicroBatches(make_batches(), 1, 1, 0, 1, decoder_start=2, pad=1, packed=True)[0]
+def test_the_packed_forward_zeroes_the_same_embeddings():
+    model, batch = make_model(), first_batch(TokenNoise(bpe_drop=0.5))
+    with zeroing_embeddings(model.get_encoder(), batch["zeroed"]):
+        expected = gradient_of(own_loss(model, batch), model)
+    assert relative_error(gradient_of(packed_loss(model, batch), model), expected) < 1e-5
+
+
+def first_batch(noise=None):
+    batches = make_batches(noise=noise)
+    return MicroBatches(batches, 1, 1, 0, 1, decoder_start=2, pad=1, packed=True)[0]
 
 
 def packed_loss(model, batch):
@@ -242,6 +251,12 @@ def test_recomputing_activations_gives_the_same_gradient(tmp_path):
     expected, _ = gradient_of_first_step(tmp_path / "a")
     gradient, args = gradient_of_first_step(tmp_path / "b", gradient_checkpointing=True)
     assert args.recomputes
+    assert relative_error(gradient, expected) < 1e-5
+
+
+def test_compiling_gives_the_same_gradient(tmp_path):
+    expected, _ = gradient_of_first_step(tmp_path / "a")
+    gradient, _ = gradient_of_first_step(tmp_path / "b", torch_compile_backend="eager")
     assert relative_error(gradient, expected) < 1e-5
 
 

@@ -12,7 +12,8 @@ def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rate: flo
     if query.device.type != "cpu":
         return fused_attention(query, key, value, mask, rate)
     # In bf16 on a CPU, the fused kernel takes ten times as long.
-    scores = mask.add(_Scores.apply(query, key), alpha=query.size(-1) ** -0.5)
+    scores = _Scores.apply(query, key)  # type: ignore[no-untyped-call]
+    scores = mask.add(scores, alpha=query.size(-1) ** -0.5)
     return dropout(scores.softmax(-1).to(value.dtype), rate) @ value
 
 

@@ -82,7 +82,10 @@ def output_layer_loss(
     states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
 ) -> torch.Tensor:
     """The summed loss of the logits `states @ table.T`, in the precision of `states`."""
-    return _OutputLayerLoss.apply(states, table, labels, smoothing)  # type: ignore[no-any-return]
+    summed: torch.Tensor = _OutputLayerLoss.apply(  # type: ignore[no-untyped-call]
+        states, table, labels, smoothing
+    )
+    return summed
 
 
 def token_loss(

@@ -27,7 +27,7 @@ class _Keys(NamedTuple):
     layout: Layout
     mask: Tensor
     """To be added to the attention scores."""
-    states: Tensor | None = None
+    states: Tensor | None
     """None for self-attention."""
 
 
@@ -40,16 +40,16 @@ class PackedModel(nn.Module):
     def forward(self, batch: Mapping[str, Tensor], source: Layout, target: Layout) -> Tensor:
         """The loss of a `padded_batch`, summed over its tokens."""
         encoder, decoder = self.model.model.encoder, self.model.model.decoder
-        states = _embedded(encoder, batch["input_ids"], source)
-        sources = _Keys(source, _mask(source.is_token[:, None]))
+        states = _embedded(encoder, batch["input_ids"], source, batch.get("zeroed"))
+        sources = _Keys(source, _mask(source.is_token[:, None]), None)
         for layer in encoder.layers:
             states = _attend(layer, "self_attn", states, source, sources)
             states = _feed_forward(layer, states)
-        sources = sources._replace(states=_lowered(encoder.layer_norm(states)))
+        sources = _Keys(source, sources.mask, _lowered(encoder.layer_norm(states)))
 
         states = _embedded(decoder, batch["decoder_input_ids"], target)
         width = target.is_token.size(1)
-        targets = _Keys(target, _mask(target.is_token.new_ones(1, width, width).tril()))
+        targets = _Keys(target, _mask(target.is_token.new_ones(1, width, width).tril()), None)
         for layer in decoder.layers:
             states = _attend(layer, "self_attn", states, target, targets)
             states = _attend(layer, "encoder_attn", states, target, sources)
@@ -59,8 +59,11 @@ class PackedModel(nn.Module):
         return output_layer_loss(states, self.model.lm_head.weight, labels, self.smoothing)
 
 
-def _embedded(stack: Any, ids: Tensor, layout: Layout) -> Tensor:
-    states = layout.pack(stack.embed_tokens(ids) + stack.embed_positions(ids), 0)
+def _embedded(stack: Any, ids: Tensor, layout: Layout, zeroed: Tensor | None = None) -> Tensor:
+    embeddings = stack.embed_tokens(ids)
+    if zeroed is not None:
+        embeddings = embeddings.masked_fill(zeroed.unsqueeze(-1), 0.0)
+    states = layout.pack(embeddings + stack.embed_positions(ids), 0)
     return dropout(states, stack.dropout * stack.training)
 
 

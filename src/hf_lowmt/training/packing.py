@@ -57,8 +57,8 @@ class Layout(NamedTuple):
 
     def _orders(self, heads: int) -> tuple[Tensor, Tensor]:
         head = torch.arange(heads, device=self.rows.device)
-        to_grids = self.rows * heads + head[:, None]
-        to_rows = self.slots[:, None] + head * len(self.rows)
+        to_grids = head[:, None].add(self.rows, alpha=heads)
+        to_rows = self.slots[:, None].add(head, alpha=len(self.rows))
         return to_grids.flatten(), to_rows.flatten()
 
 
@@ -76,7 +76,8 @@ class _Reorder(torch.autograd.Function):
 
 
 def _reordered(rows: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
-    return _Reorder.apply(rows, order, inverse)  # type: ignore[no-any-return]
+    moved: Tensor = _Reorder.apply(rows, order, inverse)  # type: ignore[no-untyped-call]
+    return moved
 
 
 def _to_next_multiple(size: int, multiple: int) -> int:

@@ -62,6 +62,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         loss = partial(token_loss, smoothing=args.label_smoothing_factor)
         super().__init__(model=model, args=args, compute_loss_func=loss)
         args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
+        # Batches differ in every size, which torch would find out one compilation at a time.
+        self.accelerator.state.dynamo_plugin.dynamic = True
         if args.muon:
             _, settings = self.get_optimizer_cls_and_kwargs(args)
             precision = torch.bfloat16 if args.bf16 else torch.float32
@@ -138,7 +140,7 @@ class TranslationTrainer(Seq2SeqTrainer):
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], int]:
-        """Each process knows the tokens of the whole step, and so waits for no other, or a GPU."""
+        """The step's tokens come counted, so no process waits for another or for its GPU."""
         parts = list(islice(epoch_iterator, num_batches))
         # The cursor travels with the batch because loader workers read ahead of training.
         self._cursor = parts[0]["cursor"]
@@ -153,12 +155,11 @@ class TranslationTrainer(Seq2SeqTrainer):
         num_items_in_batch: Any = None,
     ) -> Any:
         del inputs["cursor"], inputs["tokens_of_step"]
-        zeroed, layouts = inputs.pop("zeroed", None), inputs.pop("layouts", None)
-        encoder = self.model.get_encoder()
+        if (layouts := inputs.pop("layouts", None)) and not return_outputs:
+            # Gradients are averaged over the processes.
+            return model(inputs, *layouts) * (self.args.world_size / num_items_in_batch)
+        zeroed, encoder = inputs.pop("zeroed", None), self.model.get_encoder()
         with nullcontext() if zeroed is None else zeroing_embeddings(encoder, zeroed):
-            if layouts and not return_outputs:
-                # Gradients are averaged over the processes.
-                return model(inputs, *layouts) * (self.args.world_size / num_items_in_batch)
             return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
 
     def floating_point_ops(self, inputs: Any) -> int:
