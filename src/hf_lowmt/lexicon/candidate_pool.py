@@ -1,7 +1,8 @@
 """SelectNoise's candidate pool: the edits that lead from a big language to its small neighbours."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, zip_longest
 from os import PathLike
 from typing import Any, Self
@@ -125,9 +126,13 @@ class CandidatePool(Mapping[str, dict[str, Any]]):
     def __len__(self) -> int:
         return len(self._edits)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, dict[str, Any]]]]:
-        # Plain counts in a fixed order, so that equal pools share a `map` cache.
-        return type(self), (dict(self),)
+    def __reduce__(self) -> tuple[Callable[[str], Self], tuple[str]]:
+        # One string, so that `map` hashes it quickly and equal pools share its cache.
+        return self._from_json, (json.dumps(dict(self)),)
+
+    @classmethod
+    def _from_json(cls, text: str) -> Self:
+        return cls(json.loads(text))
 
     def __repr__(self) -> str:
         replaced = ranked({old: sum(self.substitutions(old).values()) for old in self})

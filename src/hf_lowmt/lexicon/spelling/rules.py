@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hf_lowmt.lexicon.spelling.channel import END, START, Alignment
-from hf_lowmt.lexicon.spelling.tokens import is_word
+from hf_lowmt.lexicon.spelling.tokens import LONGEST_WORD, is_word
 from hf_lowmt.text.characters import Kind, kind_of, may_follow
 
 # Letters before and after, from the most general context to the most specific.
@@ -72,6 +72,8 @@ class Rules:
 
 
 def _is_well_formed(word: str) -> bool:
+    if word.isalpha():  # It has no mark.
+        return len(word) <= LONGEST_WORD
     kinds = [Kind.FIXED, *(kind for kind in map(kind_of, word) if kind != Kind.JOINER)]
     return is_word(word) and all(may_follow(*two) for two in pairwise(kinds))
 
