@@ -24,7 +24,7 @@ def fused_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rat
 
 
 def dropout(states: Tensor, rate: float) -> Tensor:
-    if states.device.type != "cpu" or not 0 < rate < 1:
+    if states.device.type != "cpu" or not 0 < rate < 1 or torch.compiler.is_compiling():
         return functional.dropout(states, rate)
     # torch draws 64 bits for each value, one by one, where 16 are enough.
     bits = torch.empty(-(-states.numel() // 4), dtype=torch.int64).random_(-(2**63), None)

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list, send_to_device
+from torch.fx.experimental import _config as shape_settings
 from torch.utils.data import DataLoader
 from transformers import (
     IntervalStrategy,
@@ -62,8 +63,10 @@ class TranslationTrainer(Seq2SeqTrainer):
         loss = partial(token_loss, smoothing=args.label_smoothing_factor)
         super().__init__(model=model, args=args, compute_loss_func=loss)
         args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
-        # Batches differ in every size, which torch would find out one compilation at a time.
-        self.accelerator.state.dynamo_plugin.dynamic = True
+        if args.torch_compile:
+            # Every size varies by itself, which torch would find out one compilation at a time.
+            self.accelerator.state.dynamo_plugin.dynamic = True
+            shape_settings.use_duck_shape = False
         if args.muon:
             _, settings = self.get_optimizer_cls_and_kwargs(args)
             precision = torch.bfloat16 if args.bf16 else torch.float32
