@@ -138,7 +138,10 @@ def main():
     parser.add_argument("--joeynmt-from", type=int, default=1, help="its first step to validate")
     parser.add_argument("--preset", default="tiny")
     parser.add_argument("--chrf", type=float, default=24)
-    parser.add_argument("--every", type=int, default=100, help="steps between validations")
+    # Grouping by length goes from long to short in 50 steps. At a multiple of that, the stock
+    # trainer would always be validated just after the shortest pairs, and score far lower.
+    parser.add_argument("--every", type=int, default=110, help="steps between validations")
+    parser.add_argument("--only", default="", help="the start of the names of the trainers to run")
     parser.add_argument(
         "--batch-sizes", type=int, nargs="+", default=[32, 64], help="pairs; joeynmt gets the first"
     )
@@ -164,7 +167,7 @@ def main():
     jobs = {name: partial(train, trainer, task, curve) for name, trainer in trainers.items()}
     if options.joeynmt:
         jobs["joeynmt"] = partial(train_joeynmt, options, settings, task, curve)
-    curves = in_turns(jobs)
+    curves = in_turns({name: job for name, job in jobs.items() if name.startswith(options.only)})
     report(
         options, rows_of(curves, options.chrf), chrf=options.chrf, settings=settings, curves=curves
     )
