@@ -38,7 +38,7 @@ def read_corpus(
     """
     columns = columns_of(languages)
     paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
-    check_apart(counts and counts.dropped_file, paths)
+    check_apart(counts.dropped_file if counts else None, paths)
     rows = file_rows(paths, columns, encoding, sheet)
     corpus = build_placed(rows, [it.code for it in columns], READING, counts)
     require_rows(corpus, ", ".join(map(str, paths)))

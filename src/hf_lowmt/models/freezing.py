@@ -1,7 +1,8 @@
 """Keeping parts of a model as they are. The token tables are a part of their own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -62,8 +63,13 @@ def hold_rows(
             table.requires_grad_(False)
         elif len(rows):
             held_rows[table] = rows
-            table.register_hook(lambda grad, rows=rows: grad.index_fill(0, rows.to(grad.device), 0))
+            table.register_hook(_zeroing(rows))
     return Trainable(held_rows)
+
+
+def _zeroing(rows: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
+    rows_on = cache(rows.to)  # A copy at each step would make the CPU wait for the GPU.
+    return lambda gradient: gradient.index_fill(0, rows_on(gradient.device), 0)
 
 
 def _weights_of(part: str, stack: Any, layers: int | None) -> Iterator[torch.nn.Parameter]:

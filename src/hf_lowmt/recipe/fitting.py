@@ -18,13 +18,14 @@ from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.metrics import score
+from hf_lowmt.files import Notes
 from hf_lowmt.models import lora
 from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS
 from hf_lowmt.models.freezing import Trainable, freeze_stacks, hold_rows
 from hf_lowmt.models.hardware import best_device, best_precision
 from hf_lowmt.recipe.data_steps import dataset_of
 from hf_lowmt.recipe.starts import Start
-from hf_lowmt.recipe.store import Notes, Step
+from hf_lowmt.recipe.store import Step
 from hf_lowmt.recipe.training_settings import settings_that_shape_weights
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.arguments import TranslationArguments
@@ -38,7 +39,6 @@ logger = logging.getLogger(__name__)
 
 # transformers would take a folder with a file of the usual name for an adapter.
 ADAPTER_PREFIX = "kept_"
-_VALIDATION_BATCH_SIZE = 64
 _LORA_RATE_FACTOR = 5
 
 
@@ -181,9 +181,7 @@ class Fitting:
         translator, scores, cut = Translator.from_model(model, self._start.family), [], 0
         for step, direction in self.validation:
             sources, references = (list(lines_of(code, dataset_of(step))) for code in direction)
-            translations = translator.translate_in_detail(
-                sources, *direction, num_beams=1, batch_size=_VALIDATION_BATCH_SIZE
-            )
+            translations = translator.translate_in_detail(sources, *direction, num_beams=1)
             hypotheses = [translation.text for translation in translations]
             scores.append(score("chrf", hypotheses, references, direction[1]).value)
             cut += sum(translation.reached_limit for translation in translations)

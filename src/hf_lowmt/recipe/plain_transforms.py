@@ -47,7 +47,7 @@ def _import_all() -> None:
         import_module(f"{augment.__name__}.{module.name}")
 
 
-def _descendants(parent: type) -> Iterator[Any]:
+def _descendants(parent: Any) -> Iterator[Any]:
     for child in parent.__subclasses__():
         yield child
         yield from _descendants(child)

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import count
 
 from hf_lowmt.corpus.rows import CHUNK_ROWS
+from hf_lowmt.files import Notes
 from hf_lowmt.recipe.data_steps import DataSteps
-from hf_lowmt.recipe.store import Notes
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.mixture import Ingredient, Mixture, Sides, at_temperature
 

@@ -1,7 +1,7 @@
 """The progress bar of a training run."""
 
 import sys
-from typing import Any
+from typing import Any, Never
 
 from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
@@ -14,6 +14,7 @@ class ProgressBar(TrainerCallback):
 
     def __init__(self) -> None:
         self._shown: dict[str, str] = {}
+        self._bar: tqdm[Never] = tqdm(disable=True)
 
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
@@ -39,5 +40,5 @@ class ProgressBar(TrainerCallback):
                 self._shown[label] = f"{logs[key]:.2f}"
         self._bar.set_postfix(self._shown, refresh=False)
 
-    def on_train_end(self, *_: Any, **__: Any) -> None:
+    def close(self) -> None:
         self._bar.close()

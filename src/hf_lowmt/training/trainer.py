@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Collection, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -82,7 +82,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         self._output = Path(str(args.output_dir))
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
-        self.add_callback(ProgressBar())
+        self._progress = ProgressBar()
+        self.add_callback(self._progress)
         self.add_callback(_AfterSaving(self._seal_checkpoint))
 
     def fit(self) -> checkpoints.Checkpoint:
@@ -103,6 +104,11 @@ class TranslationTrainer(Seq2SeqTrainer):
         final = checkpoints.latest_checkpoint(self._output)
         assert final is not None
         return final
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        # Also after an error, whose message would otherwise stand on the bar's line.
+        with closing(self._progress):
+            return super().train(*args, **kwargs)
 
     def load_best(self, final: checkpoints.Checkpoint) -> tuple[list[int], float | None]:
         """Load the best checkpoint or average of the best few; return its steps and its score."""

@@ -1,7 +1,7 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from python_calamine import (
@@ -70,6 +70,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[NumberedCells]:
     """Rows are given from the first on, but cells only from the first column that has any."""
     if sheet.start:
         margin = [""] * sheet.start[1]
-        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        rows: Iterable[Any] = sheet.iter_rows(preserve_errors=True)
+        for number, row in enumerate(rows, 1):
             if row.count("") < len(row):
                 yield number, [*margin, *map(text_of, row)]
