@@ -14,7 +14,7 @@ from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import write_json
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.report.table import markdown_tables
 
 

@@ -12,10 +12,10 @@ from sacrebleu import corpus_chrf
 
 from hf_lowmt import InputError, PhraseTable, RowCounts, Translator, back_translate
 from hf_lowmt.decoding.translator import Translation
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.recipe.runner import run_recipe
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import Store
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import Store
 from hf_lowmt.synthesis.iteration import Candidate, iterate
 
 from support import (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 
 from support import ROOT, read_json, sets
 

@@ -7,12 +7,12 @@ import yaml
 from datasets import Dataset
 
 from hf_lowmt import InputError, Translator
-from hf_lowmt.recipe.loading import load_plan
-from hf_lowmt.recipe.processes import Processes
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.recipe.runner import run_recipe
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import Store
-from hf_lowmt.recipe.training_text import TrainingText
+from hf_lowmt.recipe.steps.processes import Processes
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import Store
+from hf_lowmt.recipe.steps.training_text import TrainingText
 from hf_lowmt.training.mixture import Ingredient, Mixture, at_temperature
 
 from support import ROOT, read_json, sets, write_lines

@@ -10,8 +10,8 @@ import subprocess
 import pytest
 from lxml.html import fromstring
 
-from hf_lowmt.recipe.fitting import Fitting
 from hf_lowmt.recipe.runner import run_recipe
+from hf_lowmt.recipe.steps.fitting import Fitting
 from hf_lowmt.report.analyses import marked, readability
 
 from support import HINDI, change, edit, read_json, sample, write_lines, write_recipe

@@ -8,8 +8,8 @@ from filelock import FileLock
 
 from hf_lowmt import CandidatePool, Translator
 from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.recipe import starts, store
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.recipe.steps import starts, store
 
 from support import ROOT, read_json, sample, sets, write_lines
 

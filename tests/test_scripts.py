@@ -10,7 +10,7 @@ from indicnlp.normalize import indic_normalize
 from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
 from hf_lowmt import InputError, convert_script, normalize_indic
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.text.scripts import indic_nlp_normalizer
 
 from support import HINDI, write_lines

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from hf_lowmt.recipe import sources
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries import sources
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.report.table import cell_text, tables_of
 
 from support import ROOT, read_json

@@ -1,6 +1,6 @@
 """Sweeps and seeds."""
 
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 
 from support import ROOT, edit, read_json, sets
 

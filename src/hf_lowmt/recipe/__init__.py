@@ -1,1 +1,1 @@
-"""Recipes: their schema, their cached steps and the runner."""
+"""Recipes: running one, and what its run folder shows."""

@@ -8,12 +8,12 @@ from hf_lowmt.corpus.rows import Row, lines_of, rows_of
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.similarity import word_similarities
 from hf_lowmt.files import Notes
-from hf_lowmt.recipe.data_steps import DataSteps, dataset_of
-from hf_lowmt.recipe.graph import Entry
-from hf_lowmt.recipe.made_corpora import MadeCorpus
-from hf_lowmt.recipe.making import ORIGINAL, ORIGINALS_FILE
+from hf_lowmt.recipe.entries.graph import Entry
+from hf_lowmt.recipe.entries.made_corpora import MadeCorpus
 from hf_lowmt.recipe.provenance import provenance
-from hf_lowmt.recipe.system_steps import SystemSteps
+from hf_lowmt.recipe.steps.data_steps import DataSteps, dataset_of
+from hf_lowmt.recipe.steps.making import ORIGINAL, ORIGINALS_FILE
+from hf_lowmt.recipe.steps.system_steps import SystemSteps
 
 _ROWS_TRIED, _EXAMPLES, _LONGEST_EXAMPLE = 200, 3, 400
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.recipe import publishing
-from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.recipe.run_folder import RunFolder
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import NotBuiltError, Store
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import NotBuiltError, Store
 
 
 def describe_run(

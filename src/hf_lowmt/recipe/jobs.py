@@ -16,10 +16,10 @@ import torch
 from transformers.utils.logging import disable_progress_bar
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.processes import Processes
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import Store
+from hf_lowmt.recipe.entries.loading import Plan
+from hf_lowmt.recipe.steps.processes import Processes
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import Store
 
 
 def side_by_side(plan: Plan, store: Path, jobs: int) -> Iterator[str]:

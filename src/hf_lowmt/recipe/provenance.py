@@ -6,9 +6,9 @@ from typing import Any
 
 from hf_lowmt.files import Notes
 from hf_lowmt.models.folder import is_hub_id
-from hf_lowmt.recipe.graph import Entry
-from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.made_corpora import MadeCorpus
+from hf_lowmt.recipe.entries.graph import Entry
+from hf_lowmt.recipe.entries.loading import Plan
+from hf_lowmt.recipe.entries.made_corpora import MadeCorpus
 
 _PATH_KEYS = {"path", "paths", "files", "more_references", "vectors"}
 

@@ -4,15 +4,15 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.hub.corpora import corpus_upload
 from hf_lowmt.hub.push import upload_of
 from hf_lowmt.hub.upload import Upload, send
-from hf_lowmt.recipe.data_steps import dataset_of
 from hf_lowmt.recipe.describing import corpus_facts
-from hf_lowmt.recipe.graph import Entry
-from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.making import ORIGINALS_FILE
+from hf_lowmt.recipe.entries.graph import Entry
+from hf_lowmt.recipe.entries.loading import Plan
+from hf_lowmt.recipe.entries.publications import Publication
 from hf_lowmt.recipe.provenance import provenance
-from hf_lowmt.recipe.publications import Publication
 from hf_lowmt.recipe.run_folder import RunFolder
-from hf_lowmt.recipe.steps import Steps
+from hf_lowmt.recipe.steps.data_steps import dataset_of
+from hf_lowmt.recipe.steps.making import ORIGINALS_FILE
+from hf_lowmt.recipe.steps.run_steps import Steps
 
 
 def require_entries(plan: Plan) -> None:

@@ -13,11 +13,11 @@ from hf_lowmt.files import move_aside, write_text
 from hf_lowmt.models.folder import files_of, lasting_location
 from hf_lowmt.models.hardware import best_device
 from hf_lowmt.models.presets import FINE_TUNING, PRESETS
-from hf_lowmt.recipe.document import Document
-from hf_lowmt.recipe.inheritance import apply_override
-from hf_lowmt.recipe.processes import locked
+from hf_lowmt.recipe.entries.document import Document
+from hf_lowmt.recipe.entries.inheritance import apply_override
 from hf_lowmt.recipe.quick_text import UserText
 from hf_lowmt.recipe.run_folder import RunFolder
+from hf_lowmt.recipe.steps.processes import locked
 from hf_lowmt.text.languages import check_codes
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.files import Notes
-from hf_lowmt.recipe.graph import Entry
-from hf_lowmt.recipe.store import Step
-from hf_lowmt.recipe.system_steps import SystemSteps
+from hf_lowmt.recipe.entries.graph import Entry
+from hf_lowmt.recipe.steps.store import Step
+from hf_lowmt.recipe.steps.system_steps import SystemSteps
 
 
 class Use(NamedTuple):

@@ -8,7 +8,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import Notes, digest_value, move_aside, write_bytes, write_json
 from hf_lowmt.finished import FORMAT_VERSION, NotARunError, check_version
-from hf_lowmt.recipe.data_steps import DataSteps
+from hf_lowmt.recipe.steps.data_steps import DataSteps
 from hf_lowmt.report.page import OUTPUTS
 
 logger = logging.getLogger(__name__)

@@ -10,15 +10,15 @@ from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.finished import FinishedRun
 from hf_lowmt.hub.upload import require_token
 from hf_lowmt.recipe import publishing
+from hf_lowmt.recipe.entries.loading import Plan, load_plan
 from hf_lowmt.recipe.jobs import side_by_side
-from hf_lowmt.recipe.loading import Plan, load_plan
-from hf_lowmt.recipe.processes import Processes
 from hf_lowmt.recipe.row_counts import findings
 from hf_lowmt.recipe.run_folder import RunFolder
 from hf_lowmt.recipe.scoreboard import Scoreboard
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import Store
-from hf_lowmt.recipe.system_steps import SystemSteps
+from hf_lowmt.recipe.steps.processes import Processes
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import Store
+from hf_lowmt.recipe.steps.system_steps import SystemSteps
 from hf_lowmt.report.page import summary, write_report
 
 logger = logging.getLogger(__name__)

@@ -16,20 +16,20 @@ from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import Notes, link, read_json, write_json
 from hf_lowmt.finished import LEXICON_FACTS
-from hf_lowmt.recipe.data_steps import CORPUS_FILE, DataSteps, dataset_of
 from hf_lowmt.recipe.describing import corpus_facts, description, examples, similarities
-from hf_lowmt.recipe.drops import DROPPED_FILE
-from hf_lowmt.recipe.graph import Entry
-from hf_lowmt.recipe.loading import Plan
-from hf_lowmt.recipe.made_corpora import MadeCorpus
-from hf_lowmt.recipe.making import ORIGINALS_FILE
-from hf_lowmt.recipe.methods import POOL_FILE
+from hf_lowmt.recipe.entries.graph import Entry
+from hf_lowmt.recipe.entries.loading import Plan
+from hf_lowmt.recipe.entries.made_corpora import MadeCorpus
+from hf_lowmt.recipe.entries.methods import POOL_FILE
 from hf_lowmt.recipe.provenance import provenance
 from hf_lowmt.recipe.row_counts import uses_of
 from hf_lowmt.recipe.run_folder import RunFolder
-from hf_lowmt.recipe.steps import Steps
-from hf_lowmt.recipe.store import NotBuiltError, Step, Store
-from hf_lowmt.recipe.system_steps import TRANSLATION_FILE, SystemSteps
+from hf_lowmt.recipe.steps.data_steps import CORPUS_FILE, DataSteps, dataset_of
+from hf_lowmt.recipe.steps.drops import DROPPED_FILE
+from hf_lowmt.recipe.steps.making import ORIGINALS_FILE
+from hf_lowmt.recipe.steps.run_steps import Steps
+from hf_lowmt.recipe.steps.store import NotBuiltError, Step, Store
+from hf_lowmt.recipe.steps.system_steps import TRANSLATION_FILE, SystemSteps
 from hf_lowmt.synthesis.iteration import Outcome
 from hf_lowmt.text.languages import Direction
 

@@ -1,0 +1,1 @@
+"""The schema of a recipe: its entries, and how a file becomes a checked plan."""
