@@ -9,7 +9,7 @@ from datasets import Dataset
 from indicnlp.normalize import indic_normalize
 from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
-from hf_lowmt import InputError, convert_script, normalize_indic
+from hf_lowmt import InputError, RowCounts, convert_script, normalize_indic
 from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.text.scripts import indic_nlp_normalizer
 
@@ -99,4 +99,5 @@ def test_a_recipe_converts_and_then_normalises(recipe, tmp_path):
     write_lines(tmp_path / "text.asm_Beng", ["ভাৰত |"])
     entry = "languages: asm_Deva, convert_from: {asm_Deva: asm_Beng}, normalize_indic: asm_Deva"
     plan = load_plan(recipe, [f'corpora.assamese={{path: "${{data}}/text", {entry}}}'])
-    assert list(plan.recipe.corpora["assamese"].rows("")) == [("भारत ।",)]
+    [(_, row)] = plan.recipe.corpora["assamese"].rows("", RowCounts())
+    assert row == ("भारत ।",)
