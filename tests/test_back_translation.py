@@ -1,5 +1,6 @@
 """Back-translation: its filters, as a step of a recipe, and iterated."""
 
+import re
 import shutil
 import unicodedata
 from collections import Counter
@@ -203,6 +204,23 @@ def test_two_processes_share_the_shards_and_give_the_corpus_of_one(recipe, tmp_p
     assert "0 takes [0, 2, 4]" in output
     assert "1 takes [1, 3, 5]" in output
     assert corpus_in(tmp_path / "two")[:] == corpus_in(tmp_path / "one")[:]
+
+
+def test_jobs_give_the_models_of_a_run_in_turn_and_do_common_work_once(recipe, tmp_path, cli):
+    """Both corpora have the same shards, and both `twin` and `plain` the same weights."""
+    more = sets(
+        f"{SETTING}.min_words={{sweep: [1, 5]}}",
+        "systems.plain={like: forward, train: [{corpus: pairs}]}",
+        "systems.twin={like: plain, decoding: {num_beams: 2}}",
+        "systems.child={like: plain, init: {system: twin}}",
+    )
+    assert cli("run", recipe, "--out", one := tmp_path / "one", *more)[0] == 0
+    status, _, log = cli("run", recipe, "--out", two := tmp_path / "two", "--jobs", 2, *more)
+    assert (status, log.count(" weights (100.0%)"), "\r" in log) == (0, 4, False), log
+    assert sorted(re.findall(r"translating (\d+) shards", log)) == ["0", "6"]
+    for name in ("child", "forward.min_words=5"):
+        file = f"systems/{name}/model/model.safetensors"
+        assert (one / file).read_bytes() == (two / file).read_bytes()
 
 
 def test_other_filters_and_a_higher_ratio_reuse_the_translations(recipe, tmp_path, translated):

@@ -41,6 +41,7 @@ def test_recipe_examples_run(page, demo_folder, cli):
     [recipe] = blocks(page, "yaml")
     if page.name == "CONTRIBUTING.md":
         exec(*blocks(page, "python"), _defined := {"__name__": "example"})
+        shutil.copytree(ROOT / "recipes/demo", demo_folder / "recipes/demo")
     (demo_folder / "mine.yaml").write_text(recipe)
     shorter = sets("systems.vanilla.training.max_steps=2", "systems.vanilla.decoding.num_beams=1")
     status, _, error = cli("run", "mine.yaml", *shorter)

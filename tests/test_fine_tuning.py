@@ -61,35 +61,41 @@ def check_weights(base, systems):
 
 
 @pytest.mark.parametrize(
-    ("names", "processes"),
-    [
-        (MAIN_FAMILIES, 1),
-        (MAIN_FAMILIES, 2),
-        ([name for name in MAKERS if name not in MAIN_FAMILIES], 1),
-    ],
-    ids=["one process", "two processes", "variants"],
+    "names",
+    [MAIN_FAMILIES, [name for name in MAKERS if name not in MAIN_FAMILIES]],
+    ids=["main", "variants"],
 )
-def test_each_family_learns_a_language_in_each_way(names, processes, checkpoint, tmp_path):
+def test_each_family_learns_a_language_in_each_way(names, checkpoint, tmp_path):
     recipe = write_tuning_recipe(tmp_path, {name: checkpoint(name) for name in names})
-    if processes == 2:
-        config = ["--config_file", ROOT / "recipes/accelerate/several-gpus.yaml"]
-        python(
-            *two_processes(), *config, ROOT / "recipes/run.py", recipe, "--out", tmp_path / "out"
-        )
-    else:
-        run_recipe(recipe, tmp_path / "out")
+    run_recipe(recipe, tmp_path / "out")
     systems = tmp_path / "out/systems"
     folders = [*systems.glob("*/model"), *systems.glob("*/adapter")]
     assert len(folders) == 4 * len(names)
     in_a_new_process = json.loads(python(ROOT / "tests/tuning_support.py", *folders))
     assert in_a_new_process == dict.fromkeys(map(str, folders), EXPECTED)
-    assert {read_json(it)["processes"] for it in systems.glob("*/training.json")} == {processes}
     for folder in folders:
         assert run_card(folder) == LINES[NEW], folder
     for name in names:
         check_weights(checkpoint(name), {way: systems / f"{name}-{way}" for way in WAYS})
         merged, adapted = (weights_of(systems / f"{name}-lora" / it) for it in ("model", "adapter"))
         assert unchanged(merged, adapted) == set(merged)
+
+
+def test_each_family_trains_in_each_way_on_two_processes(checkpoint, tmp_path):
+    """A few steps show which weights change. One system goes on until it has learned."""
+    bases = {name: checkpoint(name) for name in MAIN_FAMILIES}
+    recipe = write_tuning_recipe(tmp_path, bases, max_steps=6)
+    changes = sets("systems.nllb-frozen.training.max_steps=80", "systems.twin={like: t5-full}")
+    options = ["--out", tmp_path / "out", *changes]
+    config = ["--config_file", ROOT / "recipes/accelerate/several-gpus.yaml"]
+    python(*two_processes(), *config, ROOT / "recipes/run.py", recipe, *options)
+    systems = tmp_path / "out/systems"
+    assert {read_json(it)["processes"] for it in systems.glob("*/training.json")} == {2}
+    assert len(list(tmp_path.glob("out/store/weights-*"))) == len(bases) * len(WAYS)  # No twin.
+    for name, base in bases.items():
+        check_weights(base, {way: systems / f"{name}-{way}" for way in WAYS})
+    learned = Translator(systems / "nllb-frozen/model")
+    assert {it: learned.translate(LINES[SOURCE], SOURCE, it) for it in EXPECTED} == EXPECTED
 
 
 def tuned(tmp_path, base, way=None, overrides=(), **training):

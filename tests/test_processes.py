@@ -68,15 +68,6 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli, recipe, tmp_
     assert not list(killed.glob("store/*.*"))
 
 
-def test_two_processes_train_one_system_after_another(recipe, tmp_path):
-    """The third has the weights of the second, and must not be trained again."""
-    out = tmp_path / "out"
-    python(*two_processes(), RUN, recipe, "--out", out, *sets("systems.twin={like: noised}"))
-    assert len(read_json(out / "results.json")) == 6
-    assert len(list(out.glob("store/weights-*"))) == 2
-    assert {read_json(file)["processes"] for file in out.glob("systems/*/training.json")} == {2}
-
-
 def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_path):
     write_lines(tmp_path / "train.eng_Latn", ["one line"])
     command = [sys.executable, *two_processes(), RUN, recipe, "--out", tmp_path / "out"]
@@ -85,14 +76,20 @@ def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_pa
     assert done.stderr.count("files of unequal length") == 1
 
 
-def test_jobs_give_the_models_of_a_run_in_turn_and_do_a_common_step_once(cli, recipe, tmp_path):
-    more = sets(
-        "systems.vanilla_beams={like: vanilla, decoding: {num_beams: 2}}",
-        "systems.noised.train=[{corpus: pairs}]",
-        "systems.child={like: vanilla, init: {system: noised}}",
-    )
-    assert cli("run", recipe, "--out", tmp_path / "one", *more)[0] == 0
-    status, _, log = cli("run", recipe, "--out", tmp_path / "two", "--jobs", 2, *more)
-    assert (status, log.count(" weights (100.0%)")) == (0, 2), log
-    for file in ("results.json", "systems/child/model/model.safetensors"):
-        assert (tmp_path / "one" / file).read_bytes() == (tmp_path / "two" / file).read_bytes()
+def test_a_loader_ends_with_a_killed_run(recipe, tmp_path):
+    """Reading far ahead, as on a GPU, it would wait for ever to hand over a batch."""
+    settings = "max_steps: 9000, save_steps: 2, dataloader_num_workers: 1"
+    changes = sets(f"systems.vanilla.training={{{settings}, dataloader_prefetch_factor: 256}}")
+    command = [sys.executable, RUN, recipe, "--only", "vanilla", "--out", tmp_path / "out"]
+    with psutil.Popen([*command, *changes]) as run:
+        while not glob("out/store/*/checkpoint-*", root_dir=tmp_path):  # noqa: PTH207
+            assert run.poll() is None
+            time.sleep(0.05)
+        loaders = run.children()
+        run.kill()
+    assert loaders
+    _, alive = psutil.wait_procs(loaders, timeout=20)
+    left = [it for it in alive if it.status() != psutil.STATUS_ZOMBIE]
+    for it in left:
+        it.kill()
+    assert not left

@@ -213,6 +213,10 @@ def test_a_dry_run_writes_nothing_and_tells_what_is_left(run, cli, recipe, out):
         "systems.vanilla: already trained; tests: glg",
         "systems.noised: to train; tests: glg",
     ]
+    changed = sets("corpora.pairs.clean={max_characters: 999}")
+    printed = cli("run", recipe, "--out", out, "--dry-run", *changed)[1]
+    assert "vanilla: trained before; to train again if" in printed
+    assert "noised: to train;" in printed
 
 
 def test_a_folder_in_use_or_with_someone_elses_files_is_refused(cli, recipe, out):

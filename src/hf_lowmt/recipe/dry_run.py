@@ -1,7 +1,6 @@
 """`hf-lowmt run --dry-run`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from hf_lowmt.corpus.rows import RowCounts
@@ -10,6 +9,8 @@ from hf_lowmt.recipe.entries.loading import load_plan
 from hf_lowmt.recipe.run_folder import RunFolder
 from hf_lowmt.recipe.steps.run_steps import Steps
 from hf_lowmt.recipe.steps.store import NotBuiltError, Store
+
+_TRAINED = "already trained"
 
 
 def describe_run(
@@ -34,10 +35,8 @@ def describe_run(
     finished = Steps(plan, Store(RunFolder(out).store, None))
     trained = set()
     for name in plan.systems:
-        with suppress(NotBuiltError):
-            _ = finished.system(name).weights
+        if (status := _status(name, finished, out)) == _TRAINED:
             trained.add(name)
-        status = "already trained" if name in trained else "to train"
         tests = ", ".join(plan.recipe.tests_of(name)) or "none"
         lines.append(f"systems.{name}: {status}; tests: {tests}")
     if publish:
@@ -49,3 +48,14 @@ def describe_run(
         except NotBuiltError:
             lines += [f"publish: {it.to}; its files are not made yet" for it in plan.recipe.publish]
     return "\n".join(lines)
+
+
+def _status(name: str, finished: Steps, out: Path) -> str:
+    try:
+        _ = finished.system(name).weights
+    except NotBuiltError as missing:
+        # Text that is read or cleaned anew may come out the same.
+        if missing.args in {("read",), ("clean",)} and (out / "systems" / name).exists():
+            return "trained before; to train again if its text or settings turn out changed"
+        return "to train"
+    return _TRAINED

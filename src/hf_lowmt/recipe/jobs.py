@@ -1,16 +1,18 @@
 """`--jobs`: systems that do not need each other, trained side by side."""
 
 import gc
+import io
 import logging
 import multiprocessing
 import os
 import signal
-import threading
-from collections.abc import Collection, Iterator
+import sys
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TextIO
 
 import torch
 from transformers.utils.logging import disable_progress_bar
@@ -20,6 +22,7 @@ from hf_lowmt.recipe.entries.loading import Plan
 from hf_lowmt.recipe.steps.processes import Processes
 from hf_lowmt.recipe.steps.run_steps import Steps
 from hf_lowmt.recipe.steps.store import Store
+from hf_lowmt.training.workers import end_with_parent
 
 
 def side_by_side(plan: Plan, store: Path, jobs: int) -> Iterator[str]:
@@ -27,11 +30,9 @@ def side_by_side(plan: Plan, store: Path, jobs: int) -> Iterator[str]:
     waiting = {name: _needed_by(name, plan) for name in plan.systems}
     jobs = min(jobs, len(waiting))
     running: dict[Future[None], tuple[str, ProcessPoolExecutor]] = {}
-    others = set(multiprocessing.active_children())
     with ExitStack() as stack:
         idle = [stack.enter_context(_worker(number, jobs)) for number in range(jobs)]
-        # Last in, first out: a pool would wait for its training to end.
-        stack.callback(_kill_children_but, others)
+        stack.enter_context(_killing_on_failure())
         while waiting or running:
             for name in [it for it, needed in waiting.items() if not needed][: len(idle)]:
                 del waiting[name]
@@ -48,10 +49,16 @@ def side_by_side(plan: Plan, store: Path, jobs: int) -> Iterator[str]:
                 yield name
 
 
-def _kill_children_but(others: Collection[object]) -> None:
-    for child in multiprocessing.active_children():
-        if child not in others:
+@contextmanager
+def _killing_on_failure() -> Iterator[None]:
+    """A pool that is closed would wait for its training to end."""
+    others = set(multiprocessing.active_children())
+    try:
+        yield
+    except BaseException:
+        for child in set(multiprocessing.active_children()) - others:
             child.kill()
+        raise
 
 
 def _needed_by(name: str, plan: Plan) -> set[str]:
@@ -71,7 +78,8 @@ def _worker(number: int, jobs: int) -> ProcessPoolExecutor:
 
 def _settle_in(number: int, threads: int, level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run's own process answers Ctrl-C.
-    threading.Thread(target=_end_with_the_run, daemon=True).start()
+    end_with_parent()
+    sys.stderr = _WholeLines(sys.stderr)
     torch.set_num_threads(threads)
     # Counting goes through NVML, and so leaves the choice of GPU open.
     if gpus := torch.cuda.device_count():
@@ -84,11 +92,17 @@ def _settle_in(number: int, threads: int, level: int) -> None:
     logger.addHandler(logging.StreamHandler())
 
 
-def _end_with_the_run() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+class _WholeLines(io.TextIOBase):
+    """Jobs share a terminal, so their progress bars print lines and do not redraw themselves."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        if line := text.strip("\r\n"):
+            self._stream.write(f"{line}\n")
+            self._stream.flush()
+        return len(text)
 
 
 def _finish(plan: Plan, store: Path, name: str) -> None:

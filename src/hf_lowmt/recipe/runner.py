@@ -61,7 +61,7 @@ def run_recipe(
         processes.patiently(scoreboard.add_finished)
         if jobs > 1:
             for name in side_by_side(plan, folder.store, jobs):
-                _log_findings([steps.system(name)], logged)
+                _log_findings([Steps(plan, Store(folder.store, None)).system(name)], logged)
                 scoreboard.add_finished()
         for name in plan.systems if jobs == 1 else ():
             if (system := steps.system(name)) not in ready:

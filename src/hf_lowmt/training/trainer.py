@@ -32,6 +32,7 @@ from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.packed_model import PackedModel, can_pack
 from hf_lowmt.training.progress import ProgressBar
 from hf_lowmt.training.token_noise import zeroing_embeddings
+from hf_lowmt.training.workers import end_with_parent
 
 logger = logging.getLogger(__name__)
 
@@ -144,6 +145,7 @@ class TranslationTrainer(Seq2SeqTrainer):
             num_workers=args.dataloader_num_workers,
             prefetch_factor=args.dataloader_prefetch_factor,
             pin_memory=args.dataloader_pin_memory,
+            worker_init_fn=end_with_parent,
         )
 
     def get_batch_samples(

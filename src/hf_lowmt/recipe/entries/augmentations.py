@@ -16,8 +16,14 @@ from hf_lowmt.corpus.rows import lines_of
 from hf_lowmt.lexicon.candidate_pool import CandidatePool
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.recipe.entries.document import FaultError
 from hf_lowmt.recipe.entries.methods import Inputs, Method
-from hf_lowmt.recipe.entries.plain_transforms import checked_settings, plain_transforms
+from hf_lowmt.recipe.entries.plain_transforms import (
+    as_json,
+    built,
+    checked_settings,
+    plain_transforms,
+)
 from hf_lowmt.recipe.entries.spec import AS_LIST, Names, Share, Spec, chosen, validated
 
 Rate = Annotated[tuple[float, float], BeforeValidator(rate_range)]
@@ -141,15 +147,17 @@ class PlainSpec(AugmentationSpec):
         return plain_transforms()[self.name].version
 
     def settings(self) -> dict[str, Any]:
-        return self.values
+        return as_json(self.values)
 
     def build(self, inputs: Inputs, corpus: Dataset, language: str, seed: int) -> Transform:
-        return plain_transforms()[self.name](column=language, seed=seed, **self.values)
+        return built(plain_transforms()[self.name], language, seed, self.values)
 
 
 def _augmentation(given: Any) -> Spec:
     plain = plain_transforms()
     kind, settings = chosen(given, [*AUGMENTATIONS, *plain], "augmentation")
+    if kind in AUGMENTATIONS and kind in plain:
+        raise FaultError((kind,), f"{plain[kind].__name__} has a built-in `kind`; give it another")
     if kind in AUGMENTATIONS:
         return validated(AUGMENTATIONS[kind], settings, (kind,))
     return PlainSpec(name=kind, values=checked_settings(plain[kind], settings))

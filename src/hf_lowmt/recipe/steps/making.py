@@ -96,9 +96,10 @@ def back_translation_step(
         return Translator(location, engine=maker.engine, quantization=maker.quantization)
 
     if data.store.is_due("synthesis", inputs):
-        missing = data.store.once(shards.missing)
-        logger.info("%s: translating %s shards of %s", name, len(missing), maker.text)
-        data.store.share_out(missing, lambda own: shards.translate(own, translator, name))
+        with data.store.alone_in(folder):
+            missing = data.store.once(shards.missing)
+            logger.info("%s: translating %s shards of %s", name, len(missing), maker.text)
+            data.store.share_out(missing, lambda own: shards.translate(own, translator, name))
 
     def build(output: Path) -> Notes:
         assert maker.direction

@@ -1,7 +1,8 @@
 """The cache: one folder for each step, named by a digest of all that its output depends on."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,8 +22,8 @@ VERSIONS = {
     "lexicon": 1,
     "phrases": 1,
     "replacement": 2,
-    "shards": 2,
-    "synthesis": 2,
+    "shards": 1,
+    "synthesis": 1,
     "vocabulary": 1,
     "extension": 1,
     "lengths": 1,
@@ -35,7 +36,7 @@ VERSIONS = {
 
 
 class NotBuiltError(Exception):
-    """A store that only looks things up was asked for a step that has not been done."""
+    """A store that only looks things up lacks a step. The argument is its kind."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Store:
         def record() -> Any:
             if not folder.is_dir():
                 if self._processes is None:
-                    raise NotBuiltError
+                    raise NotBuiltError(kind)
                 self._is_building = True
                 try:
                     _build_atomically(folder, inputs, build)
@@ -107,15 +108,27 @@ class Store:
 
         self._claim(folder)
         finished = self.once(record)
-        if self._claims:
-            self._claims.pop(folder).release()
+        self._release(folder)
         return Step(folder, digest_value(finished["files"]), finished["notes"])
+
+    @contextmanager
+    def alone_in(self, folder: Path) -> Iterator[None]:
+        """For a folder that several steps add to."""
+        self._claim(folder)
+        try:
+            yield
+        finally:
+            self._release(folder)
 
     def _claim(self, folder: Path) -> None:
         """Two systems may have a step in common. The job that comes second waits for it."""
         if self._claims is not None and folder not in self._claims:
             self._claims[folder] = FileLock(self.root / ".locks" / folder.name)
             self._claims[folder].acquire()
+
+    def _release(self, folder: Path) -> None:
+        if self._claims:
+            self._claims.pop(folder).release()
 
 
 def _read_unchanged(folder: Path) -> Any:
