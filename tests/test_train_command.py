@@ -77,6 +77,29 @@ def test_a_rerun_trains_nothing_and_keeps_an_edited_recipe(train, tmp_path):
     assert "max_steps: 7" in (tmp_path / "out/recipe.yaml.kept1").read_text()
 
 
+@pytest.mark.parametrize(
+    ("setting", "has_muon"),
+    [
+        ("init.preset=tiny", True),
+        ("init.preset=small", False),
+        ("training.muon=false", False),
+        ("training.optim=adafactor", False),
+    ],
+)
+def test_tiny_gets_muon_unless_the_user_chooses(setting, has_muon, train, tmp_path):
+    status, _, log = train(*sets("systems.trained.init.preset=tiny", f"systems.trained.{setting}"))
+    assert status == 0, log
+    system = yaml.safe_load((tmp_path / "out/recipe.yaml").read_text())["systems"]["trained"]
+    assert system["training"].get("muon", False) is has_muon
+
+
+def test_a_folder_trained_with_adamw_is_kept_by_turning_muon_off(train, tmp_path):
+    train(*sets("systems.trained.training.muon=null"))
+    assert "muon: true" not in (tmp_path / "out/recipe.yaml").read_text()
+    assert train(*sets("systems.trained.training.muon=false"))[0] == 0
+    assert len(list(tmp_path.glob("out/store/weights-*"))) == 1
+
+
 def test_a_checkpoint_is_scored_before_and_after(train, checkpoint, tmp_path):
     own_test = [DEMO / "test.spa_Latn", DEMO / "test.eng_Latn"]
     status, _, log = train("--model", checkpoint("marian"), "--lora", "--test", *own_test)

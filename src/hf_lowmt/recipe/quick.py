@@ -57,10 +57,19 @@ def write_recipe(request: Request, out: Path) -> Path:
         document = Document(out / "recipe.yaml", _recipe(request, text.write(held_out, out)))
         for override in request.overrides:
             apply_override(document, override)
+        _choose_optimizer(document.data)
         _save(document)
     finally:
         lock.release()
     return document.path
+
+
+def _choose_optimizer(recipe: object) -> None:
+    """Muon for the one preset where it is known to be better, unless the user chose."""
+    match recipe:
+        case {"systems": {"trained": {"init": {"preset": "tiny"}, "training": dict(training)}}}:
+            if not training.get("optim"):
+                training.setdefault("muon", True)
 
 
 def _save(document: Document) -> None:
