@@ -67,7 +67,7 @@ def rows_of(preset, options):
 def main():
     parser = parser_for(__doc__, ("eng_Latn", "kha_Latn"))
     parser.add_argument("--presets", nargs="+", default=["tiny", "small"])
-    parser.add_argument("--batch-sizes", nargs="+", type=int, default=[16, 32, 64, 128])
+    parser.add_argument("--batch-sizes", nargs="+", type=int, default=[16, 32, 64, 128, 256])
     parser.add_argument("--batch-tokens", nargs="+", type=int, default=[], help="more of ours")
     parser.add_argument("--seconds", type=float, default=40, help="the least for each trainer")
     options = parser.parse_args()
