@@ -65,7 +65,7 @@ def write_recipe(request: Request, out: Path) -> Path:
 
 
 def _choose_optimizer(recipe: object) -> None:
-    """Muon for the one preset where it is known to be better, unless the user chose."""
+    """Muon for the one preset where it has been compared with AdamW, unless the user chose."""
     match recipe:
         case {"systems": {"trained": {"init": {"preset": "tiny"}, "training": dict(training)}}}:
             if not training.get("optim"):
