@@ -33,16 +33,14 @@ def describe_run(
         with plan.at("lexicons", name):
             plan.recipe.lexicons[name].settings()  # reads the files that it names
     finished = Steps(plan, Store(RunFolder(out).store, None))
-    trained = set()
-    for name in plan.systems:
-        if (status := _status(name, finished, out)) == _TRAINED:
-            trained.add(name)
+    statuses = {name: _status(name, finished, out) for name in plan.systems}
+    for name, status in statuses.items():
         tests = ", ".join(plan.recipe.tests_of(name)) or "none"
         lines.append(f"systems.{name}: {status}; tests: {tests}")
     if publish:
         publishing.require_entries(plan)
         try:
-            if trained != set(plan.systems):
+            if any(it != _TRAINED for it in statuses.values()):
                 raise NotBuiltError
             lines += publishing.publish(finished, RunFolder(out), dry_run=True)
         except NotBuiltError:

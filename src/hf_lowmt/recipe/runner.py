@@ -61,7 +61,7 @@ def run_recipe(
         processes.patiently(scoreboard.add_finished)
         if jobs > 1:
             for name in side_by_side(plan, folder.store, jobs):
-                _log_findings([Steps(plan, Store(folder.store, None)).system(name)], logged)
+                _log_findings([scoreboard.finished.system(name)], logged)
                 scoreboard.add_finished()
         for name in plan.systems if jobs == 1 else ():
             if (system := steps.system(name)) not in ready:
@@ -72,7 +72,7 @@ def run_recipe(
         said = [processes.patiently(lambda: _report(out))]
         if publish:
             publishing.prepare(steps)
-            finished = Steps(plan, Store(folder.store, None))
+            finished = scoreboard.finished
             said += processes.patiently(lambda: publishing.publish(finished, folder, dry_run=False))
     return Run(plan, folder, "\n\n".join(said)) if processes.is_first else None
 

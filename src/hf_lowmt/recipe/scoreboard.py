@@ -42,7 +42,8 @@ class Scoreboard:
     def __init__(self, plan: Plan, folder: RunFolder) -> None:
         self._plan = plan
         self._folder, self._path = folder, folder.path
-        self._finished = Steps(plan, Store(folder.store, None))
+        self.finished = Steps(plan, Store(folder.store, None))
+        """Looks steps up, and builds none."""
         self._by_system: dict[str, list[Result]] = {}
 
     def add_finished(self) -> None:
@@ -50,7 +51,7 @@ class Scoreboard:
             if name in self._by_system:
                 continue
             try:
-                self._by_system[name] = self._show(name, self._finished)
+                self._by_system[name] = self._show(name, self.finished)
             except NotBuiltError:
                 self._folder.withdraw(name)
             except InputError as error:
@@ -58,7 +59,7 @@ class Scoreboard:
                     raise
                 logger.debug("%s is left out by --only and cannot be looked up: %s", name, error)
         names = filter(self._by_system.__contains__, self._plan.recipe.systems)
-        self._folder.write_results({it: self._by_system[it] for it in names}, self._finished)
+        self._folder.write_results({it: self._by_system[it] for it in names}, self.finished)
 
     def _show(self, name: str, data: Steps) -> list[Result]:
         """Point `systems/NAME` at a finished system, and score it."""

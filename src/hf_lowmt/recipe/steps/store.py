@@ -106,29 +106,25 @@ class Store:
                     self._is_building = False
             return _read_unchanged(folder)
 
-        self._claim(folder)
-        finished = self.once(record)
-        self._release(folder)
+        with self.alone_in(folder):
+            finished = self.once(record)
         return Step(folder, digest_value(finished["files"]), finished["notes"])
 
     @contextmanager
     def alone_in(self, folder: Path) -> Iterator[None]:
-        """For a folder that several steps add to."""
+        """Keeps other jobs out of a step's folder, or one that several steps add to."""
         self._claim(folder)
         try:
             yield
         finally:
-            self._release(folder)
+            if self._claims:
+                self._claims.pop(folder).release()
 
     def _claim(self, folder: Path) -> None:
         """Two systems may have a step in common. The job that comes second waits for it."""
         if self._claims is not None and folder not in self._claims:
             self._claims[folder] = FileLock(self.root / ".locks" / folder.name)
             self._claims[folder].acquire()
-
-    def _release(self, folder: Path) -> None:
-        if self._claims:
-            self._claims.pop(folder).release()
 
 
 def _read_unchanged(folder: Path) -> Any:
