@@ -213,11 +213,13 @@ def test_jobs_give_the_models_of_a_run_in_turn_and_do_common_work_once(recipe, t
         "systems.plain={like: forward, train: [{corpus: pairs}]}",
         "systems.twin={like: plain, decoding: {num_beams: 2}}",
         "systems.child={like: plain, init: {system: twin}}",
+        "tests={es: {path: '${data}/test', direction: [eng_Latn, spa_Latn]}}",
     )
     assert cli("run", recipe, "--out", one := tmp_path / "one", *more)[0] == 0
     status, _, log = cli("run", recipe, "--out", two := tmp_path / "two", "--jobs", 2, *more)
     assert (status, log.count(" weights (100.0%)"), "\r" in log) == (0, 4, False), log
     assert sorted(re.findall(r"translating (\d+) shards", log)) == ["0", "6"]
+    assert read_json(one / "results.json") == read_json(two / "results.json") != []
     for name in ("child", "forward.min_words=5"):
         file = f"systems/{name}/model/model.safetensors"
         assert (one / file).read_bytes() == (two / file).read_bytes()

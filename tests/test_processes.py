@@ -68,6 +68,15 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli, recipe, tmp_
     assert not list(killed.glob("store/*.*"))
 
 
+def test_two_processes_train_one_system_after_another(recipe, tmp_path):
+    """The third has the weights of the second, and must not be trained again."""
+    out = tmp_path / "out"
+    python(*two_processes(), RUN, recipe, "--out", out, *sets("systems.twin={like: noised}"))
+    assert len(read_json(out / "results.json")) == 6
+    assert len(list(out.glob("store/weights-*"))) == 2
+    assert {read_json(file)["processes"] for file in out.glob("systems/*/training.json")} == {2}
+
+
 def test_bad_data_in_the_first_process_ends_both_with_one_message(recipe, tmp_path):
     write_lines(tmp_path / "train.eng_Latn", ["one line"])
     command = [sys.executable, *two_processes(), RUN, recipe, "--out", tmp_path / "out"]
