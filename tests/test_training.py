@@ -11,12 +11,15 @@ from datasets import Dataset
 from hypothesis import example, given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from transformers import TrainerCallback
 
-from hf_lowmt import InputError, RandomNoise
+from hf_lowmt import InputError, RandomNoise, Translator
 from hf_lowmt.models.hardware import best_precision
 from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import MicroBatches, TokenBatches
+from hf_lowmt.training.checkpoints import latest_checkpoint
 from hf_lowmt.training.kernels import dropout, fused_attention
 from hf_lowmt.training.language_model import cut_off_encoder
 from hf_lowmt.training.loss import token_loss
@@ -357,8 +360,42 @@ def test_epochs_are_turned_into_steps(tmp_path):
 
 
 def test_divergence_is_an_error_and_not_a_model(tmp_path):
-    with pytest.raises(InputError, match="diverged"):
+    with pytest.raises(InputError, match=r"diverged.* lower training.learning_rate"):
         make_trainer(tmp_path, max_steps=5, learning_rate=1e30).fit()
+    assert latest_checkpoint(tmp_path) is None
+
+
+@pytest.mark.parametrize("loss_rises", [False, True])
+def test_a_loss_that_is_not_finite_stops_the_run_at_the_next_log(tmp_path, loss_rises):
+    class Damage(TrainerCallback):
+        def on_step_end(self, args, state, control, model, **_):
+            factor = {2: 10 if loss_rises else 1, 4: torch.nan}.get(state.global_step, 1)
+            model.get_decoder().layer_norm.weight.data *= factor
+
+    trainer = make_trainer(tmp_path, max_steps=400, logging_steps=2)
+    trainer.add_callback(Damage())
+    with pytest.raises(InputError, match="the loss is not finite at step 6") as raised:
+        trainer.fit()
+    assert ("learning_rate" in str(raised.value)) == loss_rises
+
+
+@pytest.mark.parametrize("callers_setting", [True, False])
+def test_cudnns_attention_is_off_only_while_we_train_or_translate(tmp_path, callers_setting):
+    trainer, seen = make_trainer(tmp_path, max_steps=1), []
+    model, is_on = trainer.model, torch.backends.cuda.cudnn_sdp_enabled
+    model.get_encoder().layer_norm.register_forward_hook(lambda *_: seen.append(is_on()))
+    translator = Translator.from_model(model, make_family())
+    model.generation_config.max_length = 4
+
+    def by_generate():
+        model.generation_config.no_repeat_ngram_size = 2
+        translator.translate(["hola"])
+
+    with sdpa_kernel([SDPBackend.MATH, *[SDPBackend.CUDNN_ATTENTION] * callers_setting]):
+        for work in (trainer.fit, lambda: translator.translate(["hola"]), by_generate):
+            work()
+            assert (set(seen), is_on()) == ({False}, callers_setting)
+            seen.clear()
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hf_lowmt.decoding.rules import Rules
 from hf_lowmt.decoding.searches import run_search
 from hf_lowmt.decoding.stepping import Stepper
 from hf_lowmt.models.families.base import Family, Rows
-from hf_lowmt.models.hardware import seeded
+from hf_lowmt.models.hardware import seeded, without_cudnn_attention
 from hf_lowmt.text.languages import Direction
 
 _CPU_BATCH, _GPU_BATCH = 32, 64
@@ -44,6 +44,7 @@ class TransformersEngine(Engine):
     def seeded(self, seed: int) -> AbstractContextManager[None]:
         return seeded(seed, self.model.device)
 
+    @without_cudnn_attention
     def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
         options = self._options(search) | self.family.forced_first_token(direction)
         pad, was_training = self.model.config.pad_token_id, self.model.training

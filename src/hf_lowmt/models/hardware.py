@@ -2,8 +2,9 @@
 
 import ctypes
 import platform
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 
 import torch
 
@@ -42,6 +43,31 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     with torch.random.fork_rng(devices=gpus):
         (torch if gpus else torch.default_generator).manual_seed(seed)
         yield
+
+
+class _WithoutCudnnAttention(ContextDecorator):
+    """Keeps torch from choosing cuDNN's attention, and then restores the caller's setting.
+
+    That kernel, the default on Hopper, gives NaN gradients for masked keys of length 64 modulo 128,
+    and builds a plan for each new shape. The setting belongs to the process, so of several threads
+    the last one out restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._settings: list[bool] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._settings.append(torch.backends.cuda.cudnn_sdp_enabled())
+            torch.backends.cuda.enable_cudnn_sdp(False)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            torch.backends.cuda.enable_cudnn_sdp(self._settings.pop())
+
+
+without_cudnn_attention = _WithoutCudnnAttention()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -6,6 +6,7 @@ import torch
 from transformers import PreTrainedModel
 
 from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.hardware import without_cudnn_attention
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.batches import padded_batch
 from hf_lowmt.training.loss import token_loss
@@ -26,6 +27,7 @@ def cut_off_encoder(model: PreTrainedModel, family: Family) -> None:
 
 
 @torch.no_grad()
+@without_cudnn_attention
 def mean_log_probability(
     model: PreTrainedModel, family: Family, lines: Sequence[str], direction: Direction
 ) -> float:

@@ -104,8 +104,9 @@ def _projected(rows: Tensor, projections: tuple[Any, ...]) -> Tensor:
 
 
 def _mask(is_visible: Tensor) -> Tensor:
-    # Finite, since a sentence of filler sees nothing.
-    return torch.where(is_visible, 0.0, -1e9)
+    mask = torch.where(is_visible, 0.0, -torch.inf)
+    mask[..., 0] = 0  # Even a sentence of filler sees something, or its softmax would be NaN.
+    return mask
 
 
 def _lowered(states: Tensor) -> Tensor:

@@ -23,10 +23,11 @@ from transformers import (
 )
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.hardware import is_out_of_memory, keep_freed_memory
+from hf_lowmt.models.hardware import is_out_of_memory, keep_freed_memory, without_cudnn_attention
 from hf_lowmt.training import checkpoints
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
+from hf_lowmt.training.divergence import DivergenceCheck
 from hf_lowmt.training.loss import token_loss
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.packed_model import PackedModel, can_pack
@@ -85,6 +86,7 @@ class TranslationTrainer(Seq2SeqTrainer):
         self.remove_callback(ProgressCallback)
         self._progress = ProgressBar()
         self.add_callback(self._progress)
+        self.add_callback(DivergenceCheck())
         self.add_callback(_AfterSaving(self._seal_checkpoint))
 
     def fit(self) -> checkpoints.Checkpoint:
@@ -108,7 +110,7 @@ class TranslationTrainer(Seq2SeqTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         # Also after an error, whose message would otherwise stand on the bar's line.
-        with closing(self._progress):
+        with closing(self._progress), without_cudnn_attention:
             return super().train(*args, **kwargs)
 
     def load_best(self, final: checkpoints.Checkpoint) -> tuple[list[int], float | None]:
@@ -222,11 +224,6 @@ class TranslationTrainer(Seq2SeqTrainer):
         return 0 < self.args.patience <= checkpoints.validations_since_best(self.scores)
 
     def _seal_checkpoint(self) -> None:
-        if not all(it.isfinite().all() for it in self.model.parameters() if it.requires_grad):
-            raise InputError(
-                f"{self.args.run_name}: training diverged by step {self.state.global_step}; "
-                "lower learning_rate or raise warmup_steps"
-            )
         self.accelerator.wait_for_everyone()
         if self.is_world_process_zero():
             step = self.state.global_step

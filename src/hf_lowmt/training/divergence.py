@@ -1,0 +1,56 @@
+"""Stopping a run whose loss or weights are not finite, with the likely cause."""
+
+import math
+from typing import Any
+
+import torch
+from transformers import TrainerCallback, TrainerControl, TrainerState
+
+from hf_lowmt.errors import InputError
+from hf_lowmt.training.arguments import TranslationArguments
+
+# Several times the highest rate that any preset or family trains with.
+_HIGH_LEARNING_RATE = 0.02
+# A logged loss is a mean over many steps, which noise alone does not raise so far.
+_CLEAR_RISE = 1.25
+
+
+class DivergenceCheck(TrainerCallback):
+    """Looks at the loss when it is logged and at the weights when they are saved.
+
+    Only then does the host wait for the device anyway.
+    """
+
+    def on_log(
+        self, args: Any, state: TrainerState, control: TrainerControl, **others: Any
+    ) -> None:
+        if not math.isfinite(others["logs"].get("loss", 0)):
+            raise _divergence("the loss is", args, state)
+
+    def on_save(
+        self, args: Any, state: TrainerState, control: TrainerControl, **others: Any
+    ) -> None:
+        trained = [weight for weight in others["model"].parameters() if weight.requires_grad]
+        if not torch.stack([weight.isfinite().all() for weight in trained]).all():
+            raise _divergence("some weights are", args, state)
+
+
+def _divergence(subject: str, args: TranslationArguments, state: TrainerState) -> InputError:
+    losses = [log["loss"] for log in state.log_history if math.isfinite(log.get("loss", math.nan))]
+    lower_the_rate = "lower training.learning_rate or raise training.warmup_steps"
+    if args.learning_rate > _HIGH_LEARNING_RATE:
+        advice = f"A learning rate of {args.learning_rate:g} is very high; {lower_the_rate}"
+    elif losses and losses[-1] > _CLEAR_RISE * min(losses):
+        advice = f"The loss had risen from {min(losses):.2f} to {losses[-1]:.2f}; {lower_the_rate}"
+    elif args.fp16:
+        advice = "The model probably overflows in fp16; set training.fp16 to false"
+    else:
+        in_fp32 = ", and try training.bf16: false" if args.bf16 else ""
+        advice = (
+            "No rise of the loss was seen before, so a faulty kernel or damaged starting weights "
+            f"are the likely cause. Check that the starting model translates{in_fp32}"
+        )
+    return InputError(
+        f"{args.run_name}: training diverged: {subject} not finite at step {state.global_step} "
+        f"({args.precision} on {args.device.type}). {advice}"
+    )
