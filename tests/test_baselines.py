@@ -12,16 +12,19 @@ from tokenizers import Tokenizer
 
 from hf_lowmt.models.overlap_bpe import learn_overlap_merges
 from hf_lowmt.models.vocabulary import learn_overlap_vocabulary
+from hf_lowmt.training.objectives import FastLoss, OwnLoss, on_device
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
 
 from support import read_json, sets
 from training_support import (
     DIRECTION,
     PAIRS,
-    make_batches,
+    joined,
+    make_blocks,
     make_family,
+    make_model,
     make_tokenizer,
-    make_trainer,
+    relative_error,
 )
 
 SOURCES, TARGETS = PAIRS["spa_Latn"] * 25, PAIRS["eng_Latn"] * 25
@@ -57,20 +60,23 @@ def test_a_tenth_of_the_source_is_marked_for_zeroing(setting, splits_words):
     assert (len(states) > len({state[:2] for state in states})) == splits_words
 
 
-def test_the_encoder_gets_zeros_and_the_decoder_does_not(tmp_path):
-    trainer = make_trainer(tmp_path, max_steps=1)
-    trainer.batches = make_batches(noise=TokenNoise(bpe_drop=0.5))
-    inputs = next(iter(trainer.get_train_dataloader()))
-    zeroed, model = inputs["zeroed"], trainer.model
-    embeddings = model.get_encoder().embed_tokens(inputs["input_ids"]) * ~zeroed.unsqueeze(-1)
-    others = {name: inputs[name] for name in ("attention_mask", "decoder_input_ids")}
-    plain = model(input_ids=inputs["input_ids"], **others).logits
-    _, outputs = trainer.compute_loss(model, dict(inputs), True, num_items_in_batch=1)
-    real = inputs["labels"] >= 0
-    expected = model(inputs_embeds=embeddings, **others).logits
-    assert torch.allclose(outputs.logits[real], expected[real], atol=1e-5)
-    assert not torch.allclose(outputs.logits[real], plain[real], atol=1e-2)
-    assert torch.equal(model(input_ids=inputs["input_ids"], **others).logits, plain)
+def test_the_encoder_gets_zeros_and_the_decoder_does_not():
+    model, batch = make_model(), make_blocks(noise=TokenNoise(bpe_drop=0.5))[0][0]
+
+    def gradient_of(loss):
+        return joined(torch.autograd.grad(loss, list(model.parameters())))
+
+    def own_loss(zeroing):
+        for source, target in (map(torch.tensor, pair) for pair in batch.pairs()):
+            embeddings = model.get_encoder().embed_tokens(source.maximum(~source))
+            embeddings = embeddings * (source >= 0)[:, None] if zeroing else embeddings
+            yield model(inputs_embeds=embeddings[None], labels=target[None]).loss * len(target)
+
+    expected, plain = (gradient_of(sum(own_loss(zeroing))) for zeroing in (True, False))
+    assert relative_error(plain, expected) > 0.01
+    for loss in (OwnLoss, FastLoss):
+        given = gradient_of(loss(model, smoothing=0)(on_device(batch, model.device)))
+        assert relative_error(given, expected) < 1e-5
 
 
 def test_switchout_replaces_a_tenth_of_each_side_from_that_side():

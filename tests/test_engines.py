@@ -1,10 +1,8 @@
-"""Our own search beside `generate`, CTranslate2 as an engine and as an export, and sampling."""
+"""CTranslate2 as an engine and as an export, and what both engines share."""
 
 import re
 import shutil
-from collections import Counter
 from types import SimpleNamespace
-from unittest.mock import patch
 
 import ctranslate2
 import pytest
@@ -13,11 +11,7 @@ from transformers import AutoTokenizer
 
 from hf_lowmt import InputError, Translator
 from hf_lowmt.decoding.ctranslate import conversion
-from hf_lowmt.decoding.engine import Search
-from hf_lowmt.decoding.kernels import top
-from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.models.loading import load_model
-from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.recipe.runner import run_recipe
 
 from support import change, download, read_json, sample, write_lines
@@ -26,99 +20,6 @@ from tuning_support import KNOWN, LINES, NEW, SOURCE, write_tuning_recipe
 SPANISH = sample("test.spa_Latn")[:30]
 ENGINES = ["transformers", "ctranslate2"]
 CONVERTED = ["marian", "marian_with_two_vocabularies", "m2m100", "nllb", "t5", "mt5"]
-INTO_ENGLISH = "spa_Latn", "eng_Latn"
-
-
-def searches_as_generate_does(model, family, lines, **settings):
-    """Asserts the same tokens, and says whether our own search found them."""
-    model.generation_config.update(**settings)
-    engine, sources = TransformersEngine(model, family), family.encode_sources(lines, INTO_ENGLISH)
-    with patch.object(model, "generate", wraps=model.generate) as generate:
-        outputs = engine.generate(sources, INTO_ENGLISH, Search())
-    pad, end = model.config.pad_token_id, model.config.eos_token_id
-    inputs = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, sources)), True, pad)
-    forced = family.forced_first_token(INTO_ENGLISH)
-    expected = model.eval().generate(inputs, attention_mask=inputs.ne(pad), **forced).tolist()
-    if not generate.called:
-        expected = [ids[: ids.index(end, 1) + 1] if end in ids[1:] else ids for ids in expected]
-    assert outputs == expected
-    return not generate.called
-
-
-def test_our_search_follows_the_rules_of_generate(trained_model):
-    model, family = load_model(trained_model)
-    [common] = family.encode_targets(["the"], INTO_ENGLISH)
-    # Rows of several lengths, some of which the model is unsure about.
-    lines = [*SPANISH[:8], *sample("test.glg_Latn")[:8]]
-    # Each adds to those before it.
-    for settings in [
-        {"num_beams": 1, "max_length": 16},
-        {"num_beams": 4},
-        {"length_penalty": 2.0},
-        {"early_stopping": True},
-        {"early_stopping": "never", "num_beams": 2},
-        {"length_penalty": 0.0, "bad_words_ids": [[it] for it in common]},
-        {"length_penalty": 1.0, "renormalize_logits": True, "forced_bos_token_id": 9},
-        {"max_length": 7},
-        {"forced_eos_token_id": model.config.eos_token_id},
-        {"num_beams": 1},
-    ]:
-        assert searches_as_generate_does(model, family, lines, **settings)
-
-
-@pytest.mark.parametrize("name", ["marian", "marian_with_two_vocabularies", "m2m100", "nllb"])
-def test_our_search_runs_checkpoints_and_their_adapters_in_training(name, checkpoint):
-    model, family = load_model(checkpoint(name))
-    if name == "marian_with_two_vocabularies":
-        model.generation_config.num_beams = 1  # With beams, `generate` fails in transformers 5.17.
-    assert searches_as_generate_does(model, family, SPANISH[:4], max_length=8)
-    torch.manual_seed(0)
-    settings = {"target_modules": "all-linear", "init_lora_weights": False}
-    add_adapter(model, family, {"target": [SimpleNamespace(id=9)]}, settings)
-    assert searches_as_generate_does(model.train(), family, SPANISH[:4])
-
-
-def test_other_settings_and_architectures_are_left_to_generate(trained_model, checkpoint):
-    for folder, settings in [
-        (trained_model, {"no_repeat_ngram_size": 2}),
-        (trained_model, {"bad_words_ids": [[7, 8]]}),
-        (trained_model, {"eos_token_id": [2, 7]}),
-        (checkpoint("mt5"), {}),
-    ]:
-        model, family = load_model(folder)
-        assert not searches_as_generate_does(model, family, SPANISH[:2], max_length=5, **settings)
-
-
-def test_a_position_table_that_grew_in_translating_can_be_written_to(trained_model):
-    model, family = load_model(trained_model)
-    TransformersEngine(model, family).generate([[7] * 99], INTO_ENGLISH, Search(num_beams=1))
-    assert not any(it.is_inference() for it in model.buffers())
-
-
-@pytest.mark.parametrize(("width", "k"), [(5, 8), (256, 1), (3_000, 1), (3_000, 8)])
-def test_the_best_scores_are_found_in_any_block(width, k):
-    scores = torch.randn(6, width, generator=torch.Generator().manual_seed(0))
-    scores[0, -1], scores[1, 0] = 9, 9
-    scores[2, :4] += 9
-    assert all(map(torch.equal, top(scores, k), scores.topk(min(k, width))))
-
-
-@pytest.mark.parametrize("search", [Search("sampling"), Search("top-k", k=3)])
-def test_tokens_are_drawn_as_often_as_the_model_expects_them(search, trained_model):
-    model, family = load_model(trained_model)
-    generation, source, draws = model.generation_config, [7, 8, 2], 2_000
-    generation.max_length = 2
-    model.get_decoder().layer_norm.weight.data *= 0.5  # So that no token is certain.
-    start = torch.tensor([[generation.decoder_start_token_id]])
-    logits = model(torch.tensor([source]), decoder_input_ids=start).logits[0, 0].detach()
-    logits[generation.suppress_tokens] = -torch.inf
-    best, tokens = logits.topk(search.top_k or len(logits) - len(generation.suppress_tokens))
-    with (engine := TransformersEngine(model, family)).seeded(0):
-        drawn = Counter(ids[1] for ids in engine.generate([source] * draws, INTO_ENGLISH, search))
-    assert set(drawn) <= set(tokens.tolist())
-    shares = [drawn[token] / draws for token in tokens.tolist()]
-    assert shares == pytest.approx(best.softmax(0).tolist(), abs=0.05)
-    assert max(shares) < 0.9
 
 
 @pytest.mark.parametrize("name", CONVERTED)
@@ -252,8 +153,41 @@ def test_a_cpu_computes_in_float32_where_it_has_no_float16(trained_model, caplog
     assert "cannot compute in float16" in caplog.text
 
 
+@pytest.mark.parametrize("fault", ["no driver", "no cuBLAS"])
+def test_ctranslate2_without_its_cuda_libraries_uses_the_cpu(
+    fault, trained_model, monkeypatch, caplog
+):
+    """The first is real, since the tests see no GPU."""
+    real = ctranslate2.Translator
+
+    def without_cublas(*_, **__):
+        raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+
+    def translator(folder, device, **settings):
+        stand_in = SimpleNamespace(translate_batch=without_cublas)
+        return stand_in if device == "cuda" else real(folder, device, **settings)
+
+    if fault == "no cuBLAS":
+        monkeypatch.setattr(ctranslate2, "Translator", translator)
+        monkeypatch.setattr(ctranslate2, "get_supported_compute_types", lambda *_: {"float32"})
+    monkeypatch.setattr("hf_lowmt.decoding.translator.best_device", lambda: torch.device("cuda:0"))
+    translations = Translator(trained_model, engine="ctranslate2").translate(SPANISH, num_beams=1)
+    assert translations == Translator(trained_model, device="cpu").translate(SPANISH, num_beams=1)
+    [warning] = caplog.messages
+    assert "cannot use the GPU, and runs on the CPU" in warning
+    assert ("libcublas" in warning) == (fault == "no cuBLAS")
+
+
 def test_bad_choices_are_named(trained_model, monkeypatch):
-    for options in ({"engine": "onnx"}, {"quantization": "int8"}, {"quantization": "int3"}):
+    for options in (
+        {"engine": "onnx"},
+        {"quantization": "int8"},
+        {"quantization": "int3"},
+        {"device": "gpu"},
+        {"device": "cuda"},
+        {"precision": "fp8"},
+        {"precision": "fp16", "engine": "ctranslate2"},
+    ):
         with pytest.raises(InputError, match=next(iter(options))):
             Translator(trained_model, **options)
     for options in ({"decoding": "topk"}, {"num_beams": 2, "decoding": "sampling"}, {"k": 0}):

@@ -115,14 +115,15 @@ def test_a_tag_that_the_dictionary_lacks_is_an_error(folder):
 def test_outputs_that_do_not_match_their_inputs_fail_at_once(folder):
     _, family = load_model(folder)
     with pytest.raises(ValueError, match="longer"):
-        family.translate(["one", "two"], DIRECTION, lambda sources: [[2, 5, 2]])
+        family.translations([[2, 5, 2]], family.model_inputs(["one", "two"], DIRECTION), "hin_Deva")
 
 
 def test_an_address_passes_through_a_model_that_copies(tmp_path, checkpoint):
     _, family = load_model(checkpoint("indictrans2"))
     family.vocabularies["target"].decode = lambda rows: ["< ID1 > देखो ।"] * len(rows)
     lines = ["see a@example.org", "see b@example.org"]
-    translations = family.translate(lines, DIRECTION, lambda sources: sources)
+    inputs = family.model_inputs(lines, DIRECTION)
+    translations = family.translations([read.ids for read in inputs], inputs, DIRECTION[1])
     assert translations == ["a@example.org देखो।", "b@example.org देखो।"]
 
 

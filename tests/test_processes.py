@@ -19,15 +19,18 @@ from training_support import gradient_of_first_step, relative_error
 RUN = ROOT / "recipes/run.py"
 
 
-def test_two_processes_give_the_gradient_of_one(tmp_path):
+def test_two_processes_give_the_gradient_of_one_and_obey_their_timeout(tmp_path):
     python(*two_processes(), ROOT / "tests/training_support.py", tmp_path)
-    expected, args = gradient_of_first_step(tmp_path / "alone")
-    assert args.world_size == 1
-    files = list(tmp_path.glob("*/rank*.pt"))
-    assert len(files) == 6
-    for gradient, world_size in map(torch.load, files):
-        assert world_size == 2
-        assert relative_error(gradient, expected) < 1e-5
+    # The wait for the first validation is longer than the timeout, and so is that in step 2.
+    assert re.match(r"\[1\] .*Timed out waiting 2000ms", (tmp_path / "slow/rank1.txt").read_text())
+    for packing, count in {False: 6, True: 4}.items():
+        expected, args = gradient_of_first_step(tmp_path / f"alone{packing}", packing=packing)
+        assert args.world_size == 1
+        files = list(tmp_path.glob(f"packing={packing}/*/rank*.pt"))
+        assert len(files) == count
+        for gradient, world_size in map(torch.load, files):
+            assert world_size == 2
+            assert relative_error(gradient, expected) < 1e-5
 
 
 def kill_after_a_checkpoint(command, pattern, out):

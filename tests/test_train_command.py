@@ -3,6 +3,7 @@
 import unicodedata
 
 import pytest
+import torch
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -91,6 +92,44 @@ def test_tiny_gets_muon_unless_the_user_chooses(setting, has_muon, train, tmp_pa
     assert status == 0, log
     system = yaml.safe_load((tmp_path / "out/recipe.yaml").read_text())["systems"]["trained"]
     assert system["training"].get("muon", False) is has_muon
+
+
+@pytest.mark.parametrize(
+    ("pairs", "init", "steps", "interval"),
+    [
+        (3_000, {"preset": "tiny", "dropout": 0.2}, 5_000, 1_000),
+        (50_000, {"preset": "tiny"}, 5_000, 1_000),
+        (120_000, {"preset": "small"}, 12_000, 2_400),
+        (9_000_000, {"preset": "small"}, 30_000, 3_000),
+    ],
+)
+def test_a_gpus_default_is_sized_by_the_data(
+    pairs, init, steps, interval, cli, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hf_lowmt.recipe.quick.best_device", lambda: torch.device("cuda"))
+    monkeypatch.setattr("hf_lowmt.recipe.quick_text.UserText.usable", pairs)
+    monkeypatch.setattr("hf_lowmt.recipe.runner.run_recipe", lambda *_: None)
+    files = [DEMO / f"train.{code}" for code in ("spa_Latn", "eng_Latn")]
+    held_out = ["--valid", *files, "--test", *files]
+    cli(
+        "train",
+        *files,
+        "--source",
+        "spa_Latn",
+        "--target",
+        "eng_Latn",
+        "--out",
+        tmp_path,
+        *held_out,
+    )
+    system = yaml.safe_load((tmp_path / "recipe.yaml").read_text())["systems"]["trained"]
+    assert system["init"] == init
+    assert system["training"] == {
+        "max_steps": steps,
+        "eval_steps": interval,
+        "save_steps": interval,
+        **({"muon": True} if init["preset"] == "tiny" else {}),
+    }
 
 
 def test_a_folder_trained_with_adamw_is_kept_by_turning_muon_off(train, tmp_path):

@@ -2,11 +2,9 @@
 
 from collections import Counter
 from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 import torch
-from accelerate.utils import send_to_device
 from datasets import Dataset
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -16,28 +14,28 @@ from transformers import TrainerCallback
 
 from hf_lowmt import InputError, RandomNoise, Translator
 from hf_lowmt.models.hardware import best_precision
-from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batches import MicroBatches, TokenBatches
+from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.blocks import Blocks
 from hf_lowmt.training.checkpoints import latest_checkpoint
-from hf_lowmt.training.kernels import dropout, fused_attention
-from hf_lowmt.training.language_model import cut_off_encoder
-from hf_lowmt.training.loss import token_loss
+from hf_lowmt.training.loss import logits_loss
 from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
-from hf_lowmt.training.packed_model import PackedModel, can_pack
-from hf_lowmt.training.token_noise import TokenNoise, zeroing_embeddings
 from hf_lowmt.training.word_cache import pair_encoder
 
 from training_support import (
     DIRECTION,
     gradient_of_first_step,
-    make_batches,
+    joined,
+    make_blocks,
     make_family,
     make_model,
     make_trainer,
     relative_error,
+    scripted,
 )
+
+either_step = pytest.mark.parametrize("packing", [False, True])
 
 
 def numbered(prefix, size):
@@ -72,22 +70,55 @@ def test_weights_are_shares_of_the_pairs_and_upsampled_rows_get_fresh_noise():
     assert sum(source.startswith("una frase bastante larga b") for source in sources) == 100
 
 
-@given(
-    lengths=st.lists(st.tuples(st.integers(1, 40), st.integers(1, 20)), min_size=1, max_size=60),
-    budget=st.integers(10, 200),
-)
-def test_batches_keep_to_the_budget_and_cover_the_corpus(lengths, budget):
+def blocks_of(lengths, budget, max_length=41):
     corpus = Dataset.from_dict(
         {code: ["a " * pair[side] for pair in lengths] for side, code in enumerate(DIRECTION)}
     )
     mixture = Mixture([Ingredient(corpus, DIRECTION, 1)], seed=0)
-    batches = TokenBatches(mixture, make_family(), budget)
-    epoch = [batches.batch(step) for step in range(round(batches.steps_per_epoch()))]
-    seen = [(len(source) - 1, len(target) - 1) for batch in epoch for source, target in batch]
-    assert sorted(seen) == sorted(lengths)
-    for batch in epoch:
-        sources, targets = (len(batch) * max(map(len, side)) for side in zip(*batch, strict=True))
-        assert len(batch) == 1 or (targets <= budget and sources <= 2 * budget)
+    return Blocks(mixture, make_family(), budget, max_length)
+
+
+def words_of(batches):
+    pairs = (pair for batch in batches for pair in batch.pairs())
+    return sorted((len(source) - 1, len(target) - 1) for source, target in pairs)
+
+
+LENGTHS = st.lists(st.tuples(st.integers(1, 40), st.integers(1, 20)), min_size=1, max_size=60)
+
+
+@given(lengths=LENGTHS, budget=st.integers(10, 200))
+def test_sorted_batches_keep_to_the_budget_and_cover_the_corpus(lengths, budget):
+    blocks = blocks_of(lengths, budget)
+    assert (words_of(blocks[0]), len(blocks[0])) == (sorted(lengths), blocks.steps_per_epoch())
+    for rows, sources, targets in (batch.shape for batch in blocks[0]):
+        assert rows == 1 or (rows * targets <= budget and rows * sources <= 2 * budget)
+
+
+@given(lengths=LENGTHS, budget=st.integers(10, 200), parts=st.integers(1, 5))
+def test_packed_batches_have_one_shape_keep_to_the_budget_and_cover_the_corpus(
+    lengths, budget, parts
+):
+    blocks = blocks_of(lengths, budget)
+    blocks.packing = blocks.suitable_packing()
+    for block in (blocks[0], blocks[1]):
+        assert {batch.shape for batch in block} == {blocks.packing.shape}
+        assert all(batch.target_tokens <= budget or len(batch.pairs()) == 1 for batch in block)
+        pieces = [batch.part(number, parts) for batch in block for number in range(parts)]
+        assert len({piece.shape for piece in pieces}) == 1
+        assert words_of(pieces) == sorted(lengths)
+
+
+def test_packed_rows_are_nearly_full():
+    lengths = [(5 + number % 37, 4 + number % 37 + number % 7) for number in range(3_000)]
+    blocks = blocks_of(lengths, 1_200, max_length=256)
+    blocks.packing = blocks.suitable_packing()
+    assert sum(batch.target_tokens for batch in blocks[0]) > 0.95 * 1_200 * len(blocks[0])
+
+
+def test_a_sentence_that_noise_made_wider_than_a_packed_row_is_cut():
+    blocks = blocks_of([(70, 3), (3, 70), (15, 15)], budget=16, max_length=16)
+    blocks.packing = blocks.suitable_packing()
+    assert words_of(blocks[0]) == [(3, 15), (15, 15), (31, 3)]
 
 
 @given(st.lists(st.text("ael.1ñ▁ \t\n\x1c\xa0\u0301\u2000\u200d") | st.text(), max_size=4))
@@ -98,20 +129,19 @@ def test_words_tokenised_apart_give_the_tokens_of_their_sentence(texts):
     assert [encode_pairs(texts, texts, DIRECTION) for _ in range(2)] == [expected] * 2
 
 
-def test_a_batch_depends_on_its_step_alone():
+@either_step
+def test_a_batch_depends_on_its_step_alone(packing):
     """So a run that resumes in any epoch gets the same text in the same order."""
-    unbroken = make_batches(budget=100)
-    epoch = round(unbroken.steps_per_epoch())
+    blocks = make_blocks(budget=100, packed=packing)
+    unbroken, epoch = TokenBatches(blocks), round(blocks.steps_per_epoch())
     expected, cursors = [], []
     for step in range(4 * epoch):
-        expected.append(unbroken.batch(step))
+        expected.append(unbroken.batch(step).pairs())
         cursors.append(unbroken.cursor)
     assert expected[:epoch] != expected[epoch : 2 * epoch]
     for stop in (3, 2 * epoch + 3):
-        resumed = make_batches(budget=100)
-        resumed.seek(cursors[stop - 1])
-        assert [resumed.batch(step) for step in range(stop, 4 * epoch)] == expected[stop:]
-    assert unbroken.batch(1) == expected[1]
+        resumed = TokenBatches(make_blocks(budget=100, packed=packing), cursors[stop - 1])
+        assert [resumed.batch(step).pairs() for step in range(stop, 4 * epoch)] == expected[stop:]
 
 
 @given(seed=st.integers(0, 99), smoothing=st.sampled_from([0.0, 0.1, 0.5]))
@@ -120,7 +150,7 @@ def test_the_loss_and_its_gradient_equal_torchs(seed, smoothing):
     logits = (5 * torch.randn(3, 4, 7, generator=generator)).requires_grad_()
     labels = torch.randint(7, (3, 4), generator=generator)
     labels[0, 2:] = -100
-    ours = token_loss(SimpleNamespace(logits=logits), labels, 10, smoothing=smoothing)
+    ours = logits_loss(logits.flatten(0, 1), labels.flatten(), smoothing) / 10
     theirs = torch.nn.functional.cross_entropy(
         logits.transpose(1, 2), labels, label_smoothing=smoothing
     )
@@ -128,10 +158,11 @@ def test_the_loss_and_its_gradient_equal_torchs(seed, smoothing):
     torch.testing.assert_close(*(torch.autograd.grad(loss, logits) for loss in (ours, theirs)))
 
 
+@either_step
 @pytest.mark.parametrize("accumulation", [1, 4, 40])
-def test_accumulation_gives_the_gradient_of_the_whole_batch(tmp_path, accumulation):
+def test_accumulation_gives_the_gradient_of_the_whole_batch(tmp_path, accumulation, packing):
     """At 40 there are more parts than pairs."""
-    model, batch = make_model(), make_batches().batch(0)
+    model, batch = make_model(), make_blocks(packed=packing)[0][0].pairs()
     assert 4 < len(batch) < 40
     for source, target in batch:
         logits = model(torch.tensor([source]), labels=torch.tensor([target])).logits[0]
@@ -139,115 +170,28 @@ def test_accumulation_gives_the_gradient_of_the_whole_batch(tmp_path, accumulati
             logits, torch.tensor(target), label_smoothing=0.1, reduction="sum"
         )
         (loss / sum(len(target) for _, target in batch)).backward()
-    expected = torch.cat([weight.grad.flatten() for weight in model.parameters()])
-    gradient, _ = gradient_of_first_step(tmp_path, gradient_accumulation_steps=accumulation)
+    expected = joined(weight.grad for weight in model.parameters())
+    gradient, _ = gradient_of_first_step(
+        tmp_path, gradient_accumulation_steps=accumulation, packing=packing
+    )
     assert relative_error(gradient, expected) < 1e-5
 
 
-@pytest.mark.parametrize("change", [None, "lora", "frozen", "untied"])
-def test_the_packed_forward_gives_the_loss_and_gradient_of_the_models_own(monkeypatch, change):
-    monkeypatch.setattr("hf_lowmt.training.loss._CHUNK_LOGITS_ON_CPU", 1)
-    monkeypatch.setattr("hf_lowmt.training.loss._FEWEST_CHUNK_ROWS", 50)
-    model, batch = make_model(layers=2), first_batch()
-    if change == "lora":
-        settings = {"target_modules": ["v_proj", "fc1"], "init_lora_weights": False}
-        add_adapter(model, make_family(), {}, settings)
-    elif change == "frozen":
-        model.lm_head.requires_grad_(False)
-        cut_off_encoder(model, make_family())
-    elif change == "untied":
-        table = model.get_encoder().embed_tokens
-        table.weight = torch.nn.Parameter(table.weight.flip(0))
-    assert can_pack(model)
-    losses = packed_loss(model, batch), own_loss(model, batch)
-    torch.testing.assert_close(*losses)
-    assert relative_error(*(gradient_of(loss, model) for loss in losses)) < 1e-5
-
-
-def test_the_packed_forward_zeroes_the_same_embeddings():
-    model, batch = make_model(), first_batch(TokenNoise(bpe_drop=0.5))
-    with zeroing_embeddings(model.get_encoder(), batch["zeroed"]):
-        expected = gradient_of(own_loss(model, batch), model)
-    assert relative_error(gradient_of(packed_loss(model, batch), model), expected) < 1e-5
-
-
-def first_batch(noise=None):
-    batches = make_batches(noise=noise)
-    return MicroBatches(batches, 1, 1, 0, 1, decoder_start=2, pad=1, packed=True)[0]
-
-
-def packed_loss(model, batch):
-    return PackedModel(model, smoothing=0.1)(batch, *batch["layouts"])
-
-
-def own_loss(model, batch):
-    inputs = {name: batch[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
-    return token_loss(model(**inputs), batch["labels"], 1, smoothing=0.1)
-
-
-def gradient_of(loss, model):
-    trained = [weight for weight in model.parameters() if weight.requires_grad]
-    return torch.cat([part.flatten() for part in torch.autograd.grad(loss, trained)])
-
-
-def test_in_bf16_the_packed_gradient_is_as_exact_as_the_models_own():
-    model, batch = make_model(), first_batch()
-    model.set_attn_implementation("eager")
-    exact = gradient_of(own_loss(model, batch), model)
-    with torch.autocast("cpu", torch.bfloat16):
-        losses = packed_loss(model, batch), own_loss(model, batch)
-    packed, own = (relative_error(gradient_of(loss, model), exact) for loss in losses)
-    assert packed < 1.5 * own
-
-
-def test_the_packed_forward_drops_out_where_the_models_own_does(monkeypatch):
-    """With a stand-in for dropout that only scales."""
-
-    def scaled(states, p, training=True):
-        return states * (1 + p * training)
-
-    monkeypatch.setattr("hf_lowmt.training.kernels.dropout", scaled)
-    monkeypatch.setattr("hf_lowmt.training.packed_model.dropout", scaled)
-    monkeypatch.setattr(torch.nn.functional, "dropout", scaled)
-    config, batch = make_model().config, first_batch()
-    config.update({"dropout": 0.1, "attention_dropout": 0.2, "activation_dropout": 0.3})
-    model = make_family().build(config)
-    model.set_attn_implementation("eager")
-    for mode in (model.train, model.eval):
-        torch.testing.assert_close(packed_loss(mode(), batch), own_loss(model, batch))
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_dropout_drops_its_share_and_keeps_the_mean(dtype):
-    ones = torch.ones(333, 301, dtype=dtype, requires_grad=True)
-    dropped = dropout(ones, 0.1)
-    assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.006)
-    assert dropped.float().mean().item() == pytest.approx(1, abs=0.008)
-    assert torch.equal(*torch.autograd.grad(dropped.sum(), ones), dropped)
-    assert not torch.equal(dropped, dropout(ones, 0.1))
-
-
-def test_the_attention_of_a_gpu_gives_the_same_gradient(monkeypatch):
-    model, batch = make_model(), first_batch()
-    expected = gradient_of(packed_loss(model, batch), model)
-    monkeypatch.setattr("hf_lowmt.training.packed_model.attention", fused_attention)
-    assert relative_error(gradient_of(packed_loss(model, batch), model), expected) < 1e-5
-
-
-def test_a_packed_step_reads_no_value_back_from_its_device():
-    """Tensors on the meta device have none, and do not mix with those left on the CPU."""
-    model = make_model().to("meta")
-    packed_loss(model, send_to_device(first_batch(), "meta")).backward()
-
-
-def test_a_gpu_gets_pinned_batches_from_a_worker_that_reads_far_ahead(tmp_path, monkeypatch):
+def test_a_gpu_gets_packed_batches_from_workers_that_read_far_ahead(tmp_path, monkeypatch):
     args = TranslationArguments(str(tmp_path))
     assert (args.dataloader_num_workers, args.dataloader_pin_memory) == (0, False)
+    assert (args.packing, args.cuda_graph) == (False, False)
     monkeypatch.setattr("hf_lowmt.training.arguments.best_device", lambda: torch.device("cuda"))
-    args = TranslationArguments(str(tmp_path), bf16=False)
-    assert (args.dataloader_num_workers, args.dataloader_pin_memory) == (1, True)
+    for cores, workers in {1: 1, 3: 2, 16: 4}.items():
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: range(cores))
+        args = TranslationArguments(str(tmp_path), bf16=False, optim="adamw_torch")
+        assert (args.dataloader_num_workers, args.dataloader_pin_memory) == (workers, True)
     assert args.dataloader_prefetch_factor > 100
-    assert args.optim == "adamw_torch_fused"
+    assert (args.packing, args.cuda_graph, args.optim) == (True, True, "adamw_torch_fused")
+    for obstacle in ({"optim": "adafactor"}, {"neftune_noise_alpha": 5.0}):
+        assert not TranslationArguments(str(tmp_path), bf16=False, **obstacle).packing
+        with pytest.raises(InputError, match="packing"):
+            TranslationArguments(str(tmp_path), bf16=False, packing=True, **obstacle)
 
 
 def test_recomputing_activations_gives_the_same_gradient(tmp_path):
@@ -257,9 +201,12 @@ def test_recomputing_activations_gives_the_same_gradient(tmp_path):
     assert relative_error(gradient, expected) < 1e-5
 
 
-def test_compiling_gives_the_same_gradient(tmp_path):
-    expected, _ = gradient_of_first_step(tmp_path / "a")
-    gradient, _ = gradient_of_first_step(tmp_path / "b", torch_compile_backend="eager")
+@either_step
+def test_compiling_gives_the_same_gradient(tmp_path, packing):
+    expected, _ = gradient_of_first_step(tmp_path / "a", packing=packing)
+    gradient, _ = gradient_of_first_step(
+        tmp_path / "b", torch_compile_backend="eager", packing=packing
+    )
     assert relative_error(gradient, expected) < 1e-5
 
 
@@ -290,21 +237,17 @@ def test_muon_refuses_another_optimizer(tmp_path):
         TranslationArguments(str(tmp_path), muon=True, optim="sgd")
 
 
-def test_loader_workers_change_nothing(tmp_path):
+@either_step
+def test_loader_workers_change_nothing(tmp_path, packing):
     weights = []
     for workers in (0, 2):
         trainer = make_trainer(
-            tmp_path / str(workers), max_steps=12, dataloader_num_workers=workers
+            tmp_path / str(workers), max_steps=12, dataloader_num_workers=workers, packing=packing
         )
         final = trainer.fit()
         assert final.cursor.block >= 2
         weights.append((final.folder / "model.safetensors").read_bytes())
     assert weights[0] == weights[1]
-
-
-def scripted(*scores):
-    remaining = iter(scores)
-    return lambda model: next(remaining)
 
 
 def test_training_stops_when_patience_runs_out_and_stays_stopped(tmp_path):
@@ -341,9 +284,10 @@ def test_the_last_step_is_validated_even_between_intervals(tmp_path):
     assert final.scores == {2: 1, 3: 2}
 
 
+@either_step
 @pytest.mark.parametrize("muon", [False, True])
-def test_resuming_is_exact_and_passes_over_a_half_written_checkpoint(tmp_path, muon):
-    settings = {"max_steps": 4, "eval_steps": 2, "dropout": 0.1, "muon": muon}
+def test_resuming_is_exact_and_passes_over_a_half_written_checkpoint(tmp_path, muon, packing):
+    settings = {"max_steps": 4, "eval_steps": 2, "dropout": 0.1, "muon": muon, "packing": packing}
     unbroken = make_trainer(tmp_path / "a", scripted(1, 2), **settings).fit()
     with pytest.raises(StopIteration):
         make_trainer(tmp_path / "b", scripted(1), **settings).fit()
@@ -354,9 +298,10 @@ def test_resuming_is_exact_and_passes_over_a_half_written_checkpoint(tmp_path, m
     assert files[0].read_bytes() == files[1].read_bytes()
 
 
-def test_epochs_are_turned_into_steps(tmp_path):
-    trainer = make_trainer(tmp_path, max_steps=-1, num_train_epochs=2)
-    assert trainer.fit().step == 2 * make_batches().steps_per_epoch()
+@either_step
+def test_epochs_are_turned_into_steps(tmp_path, packing):
+    trainer = make_trainer(tmp_path, max_steps=-1, num_train_epochs=2, packing=packing)
+    assert trainer.fit().step == 2 * make_blocks(packed=packing).steps_per_epoch()
 
 
 def test_divergence_is_an_error_and_not_a_model(tmp_path):
@@ -365,14 +310,15 @@ def test_divergence_is_an_error_and_not_a_model(tmp_path):
     assert latest_checkpoint(tmp_path) is None
 
 
+@either_step
 @pytest.mark.parametrize("loss_rises", [False, True])
-def test_a_loss_that_is_not_finite_stops_the_run_at_the_next_log(tmp_path, loss_rises):
+def test_a_loss_that_is_not_finite_stops_the_run_at_the_next_log(tmp_path, loss_rises, packing):
     class Damage(TrainerCallback):
         def on_step_end(self, args, state, control, model, **_):
             factor = {2: 10 if loss_rises else 1, 4: torch.nan}.get(state.global_step, 1)
             model.get_decoder().layer_norm.weight.data *= factor
 
-    trainer = make_trainer(tmp_path, max_steps=400, logging_steps=2)
+    trainer = make_trainer(tmp_path, max_steps=400, logging_steps=2, packing=packing)
     trainer.add_callback(Damage())
     with pytest.raises(InputError, match="the loss is not finite at step 6") as raised:
         trainer.fit()

@@ -102,6 +102,11 @@ def test_a_models_own_code_is_not_run(copied_model, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_no_kernels_are_fetched_from_the_hub(checkpoint):
+    """On a GPU, transformers has one for this model's activation."""
+    assert not Translator(checkpoint("marian")).model.use_kernels
+
+
 def test_a_model_with_tags_of_an_unknown_kind_is_refused(translator, copied_model):
     change(copied_model / "config.json", hf_lowmt=None)
     foreign = Translator(copied_model)
@@ -124,14 +129,16 @@ def test_a_model_of_format_version_1_opens_whole(translator, copied_model, spell
 
 
 def test_a_batch_that_does_not_fit_into_memory_is_halved(translator, trained_model):
-    tight, most = Translator(trained_model), 3
+    tight, most, refused = Translator(trained_model), 3 * 4, []
 
     def allocate(_module, inputs):
-        if len(inputs[0]) > most:
+        if (beams := len(inputs[0])) > most:
+            refused.append(beams)
             torch.empty(2**58)
 
-    tight.model.get_encoder().embed_tokens.register_forward_pre_hook(allocate)
-    assert tight.translate(SPANISH) == translator.translate(SPANISH)
+    tight.model.get_decoder().layer_norm.register_forward_pre_hook(allocate)
+    assert tight.translate(SPANISH, num_beams=4) == translator.translate(SPANISH, num_beams=4)
+    assert 0 < len(refused) <= 3
     most = 0
     with pytest.raises(InputError, match=r"out of memory.*lower num_beams"):
         tight.translate(SPANISH)

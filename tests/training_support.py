@@ -4,11 +4,13 @@ import dataclasses
 import gc
 import sys
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
 import torch
 from datasets import Dataset
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 from transformers import TrainerCallback
 
 from hf_lowmt import RandomNoise
@@ -18,8 +20,9 @@ from hf_lowmt.models.record import Record
 from hf_lowmt.models.scratch import build_model
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
+from hf_lowmt.recipe.steps.processes import Processes
 from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.blocks import Blocks
 from hf_lowmt.training.mixture import Ingredient, Mixture
 from hf_lowmt.training.trainer import TranslationTrainer
 
@@ -67,42 +70,79 @@ def make_model(layers=1, dropout=0.0):
     return build_model(preset, make_tokenizer(), seed=0)
 
 
-def make_batches(budget=250, noise=None):
+def make_blocks(budget=250, noise=None, packed=False):
     noised = Ingredient(
         Dataset.from_dict(PAIRS), DIRECTION, 1, [RandomNoise("aeo", column="spa_Latn")]
     )
-    return TokenBatches(Mixture([noised], seed=0), make_family(), budget, noise)
+    blocks = Blocks(Mixture([noised], seed=0), make_family(), budget, 64, noise)
+    if packed:
+        blocks.packing = blocks.suitable_packing()
+    return blocks
 
 
-def make_trainer(folder, scorer=None, dropout=0.0, **settings):
+def make_trainer(folder, scorer=None, dropout=0.0, model=None, blocks=None, **settings):
     settings = {"bf16": False, "learning_rate": 0.01, "disable_tqdm": True} | settings
     return TranslationTrainer(
-        make_model(dropout=dropout),
+        model or make_model(dropout=dropout),
         TranslationArguments(str(folder), **settings),
-        make_batches(),
+        blocks or make_blocks(),
         scorer,
     )
 
 
 def gradient_of_first_step(folder, **settings):
-    gradients = []
+    """As the optimizer gets it."""
+    trainer, gradients = make_trainer(folder, max_steps=1, max_grad_norm=0, **settings), []
 
-    class Record(TrainerCallback):
-        def on_pre_optimizer_step(self, *_, model, **__):
-            gradients.append(torch.cat([weight.grad.flatten() for weight in model.parameters()]))
+    def record(*_):
+        if all(weight.grad is not None for weight in trainer.model.parameters()):
+            gradients.append(joined(weight.grad for weight in trainer.model.parameters()))
 
-    trainer = make_trainer(folder, max_steps=1, max_grad_norm=0, **settings)
-    trainer.add_callback(Record())
-    trainer.fit()
+    with register_optimizer_step_pre_hook(record):
+        trainer.fit()
+    assert bool(trainer.packed_step) == settings.get("packing", False)
     return gradients[0], trainer.args
+
+
+def scripted(*scores):
+    """A scorer that gives these, and then raises StopIteration."""
+    remaining = iter(scores)
+    return lambda model: next(remaining)
+
+
+def joined(tensors):
+    return torch.cat([tensor.detach().flatten() for tensor in tensors])
 
 
 def relative_error(given, expected):
     return ((given - expected).norm() / expected.norm()).item()
 
 
+def slow_validation(folder):
+    """The first process validates for longer than the timeout, and then stalls in a step."""
+
+    class Stall(TrainerCallback):
+        def on_step_begin(self, args, state, control, **_):
+            time.sleep(4 * (state.global_step == 1 and args.process_index == 0))
+
+    settings = {"max_steps": 4, "eval_steps": 1, "ddp_timeout": 2, "packing": True}
+    scores = iter([4, 0, 0, 0])
+    trainer = make_trainer(folder, lambda model: time.sleep(next(scores)) or 0, **settings)
+    trainer.add_callback(Stall())
+    try:
+        trainer.fit()
+    except RuntimeError as error:
+        (folder / f"rank{trainer.args.process_index}.txt").write_text(
+            f"{[*trainer.scores]} {error}"
+        )
+
+
 if __name__ == "__main__":
-    for parts in (1, 2, 20):
-        out = Path(sys.argv[1], str(parts))
-        gradient, args = gradient_of_first_step(out, gradient_accumulation_steps=parts)
+    Processes()  # As in a run, the process group is there before the settings are.
+    for parts, packing in [(1, False), (2, False), (20, False), (1, True), (2, True)]:
+        out = Path(sys.argv[1], f"packing={packing}", str(parts))
+        gradient, args = gradient_of_first_step(
+            out, gradient_accumulation_steps=parts, packing=packing
+        )
         torch.save((gradient, args.world_size), out / f"rank{args.process_index}.pt")
+    slow_validation(Path(sys.argv[1], "slow"))

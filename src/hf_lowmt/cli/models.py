@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from hf_lowmt.cli.options import (
+    Device,
     Encoding,
     Language,
     Pairs,
@@ -19,7 +20,8 @@ from hf_lowmt.cli.options import (
 )
 from hf_lowmt.errors import InputError
 
-_LINES_AT_A_TIME = 2_000
+# Output comes after so many lines. A GPU needs many to be kept busy.
+_LINES_ON_CPU, _LINES_ON_GPU = 2_000, 20_000
 _LINES_CHECKED = 100
 
 Overrides = Annotated[
@@ -33,6 +35,7 @@ app = typer.Typer()
 @app.command()
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Run folder.")] = Path("runs/demo"),
+    device: Device = None,
 ) -> None:
     """Train and score two tiny models on a built-in sample, offline."""
     from hf_lowmt.recipe.demo import RECIPE, tour
@@ -63,6 +66,7 @@ def run(
     jobs: Annotated[
         int, typer.Option(min=1, help="Systems to train at once, each on its own GPU or cores.")
     ] = 1,
+    device: Device = None,
 ) -> None:
     """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
     from hf_lowmt.recipe.dry_run import describe_run
@@ -116,6 +120,7 @@ def train(
     split_seed: Seed = 0,
     encoding: Encoding = "utf-8",
     overrides: Overrides = None,
+    device: Device = None,
 ) -> None:
     """Train or fine-tune a model on your files. Writes a recipe into the run folder and runs it."""
     from hf_lowmt.recipe.quick import SYSTEM, Request, write_recipe
@@ -164,17 +169,26 @@ def translate(
         Literal["transformers", "ctranslate2"] | None,
         typer.Option(help="By default transformers, or CTranslate2 for an export."),
     ] = None,
+    device: Device = None,
+    precision: Annotated[
+        Literal["fp32", "fp16", "bf16"] | None,
+        typer.Option(help="By default half precision on a GPU where that is safe, else fp32."),
+    ] = None,
 ) -> None:
     """Translate standard input: one line out for each line in."""
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
+    from hf_lowmt.models.hardware import best_device
 
     settle_libraries()
     if to_high and no_to_high:
         raise InputError("give --to-high or --no-to-high, not both")
-    translator = Translator(model, to_high=to_high or not no_to_high, engine=engine)
+    translator = Translator(
+        model, to_high=to_high or not no_to_high, engine=engine, precision=precision
+    )
     lines = read_lines(sys.stdin.buffer, "standard input", encoding)
-    while chunk := list(islice(lines, _LINES_AT_A_TIME)):
+    at_a_time = _LINES_ON_CPU if best_device().type == "cpu" else _LINES_ON_GPU
+    while chunk := list(islice(lines, at_a_time)):
         translations = translator.translate(
             chunk, source, target, num_beams=beams, progress="translating"
         )

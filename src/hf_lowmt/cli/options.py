@@ -28,6 +28,23 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 
 
+def _use_device(context: typer.Context, name: str | None) -> str | None:
+    """Before the command imports anything that would start CUDA."""
+    if name is not None:
+        from hf_lowmt.models.hardware import using_device
+
+        context.with_resource(using_device(name))
+    return name
+
+
+Device = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", callback=_use_device, help="cpu, cuda, cuda:1 or mps. By default a GPU."
+    ),
+]
+
+
 class SeveralValues(TyperCommand):
     """Lets an option whose metavar ends in `...` or `[FILE]` take more values: `--test A B`."""
 

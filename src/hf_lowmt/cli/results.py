@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, Encoding, SeveralValues
+from hf_lowmt.cli.options import AsJson, Device, Encoding, SeveralValues
 
 app = typer.Typer()
 
@@ -34,6 +34,7 @@ def score(
     baseline: Baseline = None,
     as_json: AsJson = False,
     encoding: Encoding = "utf-8",
+    device: Device = None,
 ) -> None:
     """Score translations, with intervals, and test each system against the first."""
     from hf_lowmt.evaluation.files import score_files

@@ -1,12 +1,14 @@
-"""What runs a model: token ids in, token ids out."""
+"""What runs a model: token ids in, scored hypotheses out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
 from transformers import GenerationConfig
 
+from hf_lowmt.decoding.hypotheses import Hypothesis
 from hf_lowmt.errors import InputError, checked_count, checked_seed, unknown
 from hf_lowmt.models.families.base import Family, Rows
 from hf_lowmt.models.hardware import is_out_of_memory
@@ -43,6 +45,21 @@ class Search:
         return self.k if self.decoding == "top-k" else 0
 
 
+@dataclass(frozen=True)
+class Request:
+    """What is wanted for each source."""
+
+    direction: Direction
+    search: Search
+    n_best: int = 1
+    is_scored: bool = False
+    """If not, hypotheses come without log-probabilities and scores, and sooner."""
+
+
+BatchSearch = Callable[[Rows], list[list[Hypothesis]]]
+"""From a batch of sources, longest first, to the hypotheses of each."""
+
+
 class Engine(ABC):
     name: ClassVar[str]
 
@@ -63,28 +80,126 @@ class Engine(ABC):
     def beams(self, search: Search) -> int:
         return 1 if search.is_random else search.num_beams or self.generation.num_beams or 1
 
+    def generate(
+        self,
+        sources: Rows,
+        direction: Direction,
+        search: Search,
+        batch_size: int | None = None,
+        on_batch: Callable[[int], object] | None = None,
+    ) -> Rows:
+        """The best output for each source. It begins with the start token.
+
+        Args:
+            sources: Token ids, in any order and number.
+            direction: Says which tag, if any, the output must start with.
+            search: How to choose tokens.
+            batch_size: By default it suits the model, the device and the sources' length.
+            on_batch: Is told the size of each batch that is done.
+        """
+        found = self._in_batches(sources, Request(direction, search), batch_size, on_batch)
+        return [best.ids for best, *_ in found]
+
+    def n_best(
+        self,
+        sources: Rows,
+        direction: Direction,
+        search: Search,
+        count: int = 1,
+        batch_size: int | None = None,
+    ) -> list[list[Hypothesis]]:
+        """Scored hypotheses for each source, best first. Other arguments are as in `generate`.
+
+        Args:
+            count: How many samples to draw, or the most hypotheses to take from the beams.
+        """
+        checked_count("count", count)
+        if search.is_random:
+            copies = [source for source in sources for _ in range(count)]
+            drawn = self._in_batches(copies, Request(direction, search, 1, True), batch_size)
+            return [
+                sorted((one for [one] in drawn[start : start + count]), key=lambda one: -one.score)
+                for start in range(0, len(drawn), count)
+            ]
+        if count > (beams := self.beams(search)):
+            raise InputError(f"{count} hypotheses need as many beams, and num_beams is {beams}")
+        return self._in_batches(sources, Request(direction, search, count, True), batch_size)
+
     @abstractmethod
     def batch_size(self, search: Search, length: int) -> int:
         """How many sources of up to `length` tokens are best translated at once."""
 
     @abstractmethod
-    def seeded(self, seed: int) -> AbstractContextManager[None]:
-        """Within it, the same calls draw the same tokens."""
-
-    def generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
-        """Each output begins with the start token. A batch too large for memory is halved."""
-        try:
-            return self._generate(sources, direction, search)
-        except (RuntimeError, MemoryError) as error:
-            if not is_out_of_memory(error):
-                raise
-            if len(sources) == 1:
-                raise InputError(
-                    "out of memory in translating a single sentence; lower num_beams (--beams), "
-                    "or use a device with more memory"
-                ) from error
-        halves = sources[: len(sources) // 2], sources[len(sources) // 2 :]
-        return [ids for half in halves for ids in self.generate(half, direction, search)]
+    def searching(self, request: Request) -> AbstractContextManager[BatchSearch]:
+        """Set up for any number of batches. The same calls draw the same tokens from a seed."""
 
     @abstractmethod
-    def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows: ...
+    def log_probabilities(self, sources: Rows, outputs: Rows) -> list[list[float]]:
+        """The model's, for each token of the `outputs` after their start token."""
+
+    def _hypotheses(
+        self, sources: Rows, found: list[Rows], request: Request
+    ) -> list[list[Hypothesis]]:
+        """From a search that gives only ids. Scores take a second pass."""
+        if not request.is_scored:
+            return [list(map(Hypothesis, outputs)) for outputs in found]
+        repeated = [source for source, outputs in zip(sources, found, strict=True) for _ in outputs]
+        values = iter(
+            self.log_probabilities(repeated, [ids for outputs in found for ids in outputs])
+        )
+        is_tagged = self._first_token(request.direction) is not None
+
+        def scored(ids: list[int]) -> Hypothesis:
+            of_tokens = next(values)
+            if is_tagged:
+                of_tokens[0] = 0.0
+            if len(ids) == self.max_length and ids[-1] == self.generation.forced_eos_token_id:
+                of_tokens[-1] = 0.0
+            score = sum(of_tokens) / len(of_tokens) ** self._length_penalty
+            return Hypothesis(ids, of_tokens, score)
+
+        return [list(map(scored, outputs)) for outputs in found]
+
+    def _first_token(self, direction: Direction) -> int | None:
+        forced = self.family.forced_first_token(direction)
+        return forced.get("forced_bos_token_id", self.generation.forced_bos_token_id)
+
+    @property
+    def _length_penalty(self) -> float:
+        penalty: float | None = self.generation.length_penalty
+        return 1.0 if penalty is None else penalty
+
+    def _in_batches(
+        self,
+        sources: Rows,
+        request: Request,
+        batch_size: int | None,
+        on_batch: Callable[[int], object] | None = None,
+    ) -> list[list[Hypothesis]]:
+        """Once a batch has been too large for memory, it and all later ones are halved."""
+        if not sources:
+            return []
+        waiting = sorted(range(len(sources)), key=lambda number: -len(sources[number]))
+        found: dict[int, list[Hypothesis]] = {}
+        halvings = 0
+        with self.searching(request) as search_batch:
+            while (done := len(found)) < len(sources):
+                size = batch_size or self.batch_size(request.search, len(sources[waiting[done]]))
+                batch = waiting[done : done + max(size >> halvings, 1)]
+                try:
+                    hypotheses = search_batch([sources[number] for number in batch])
+                except (RuntimeError, MemoryError) as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    if len(batch) == 1:
+                        raise InputError(
+                            "out of memory in translating a single sentence; lower num_beams "
+                            "(--beams), or use a device with more memory"
+                        ) from error
+                    while size >> halvings >= len(batch):
+                        halvings += 1
+                    continue
+                found.update(zip(batch, hypotheses, strict=True))
+                if on_batch:
+                    on_batch(len(batch))
+        return [found[number] for number in range(len(sources))]

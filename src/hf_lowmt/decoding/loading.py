@@ -16,6 +16,7 @@ from hf_lowmt.decoding.engine import Engine
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.models.folder import EXPORT_KEY
+from hf_lowmt.models.hardware import DTYPES, Precision
 from hf_lowmt.models.loading import load_model, open_family
 
 logger = logging.getLogger(__name__)
@@ -24,14 +25,23 @@ EngineName = Literal["transformers", "ctranslate2"]
 
 
 def load_engine(
-    location: str | PathLike[str], name: str | None, device: torch.device, quantization: str | None
+    location: str | PathLike[str],
+    name: str | None,
+    device: torch.device,
+    quantization: str | None,
+    precision: Precision | None,
 ) -> Engine:
     """Without a `name`, an export runs on CTranslate2 and any other model on transformers."""
     if name not in (None, *get_args(EngineName)):
         raise InputError(unknown("engine", name, get_args(EngineName)))
+    if precision not in (None, *DTYPES):
+        raise InputError(unknown("precision", precision, DTYPES))
     check_quantization(quantization)
     family = open_family(location)
-    if EXPORT_KEY in family.config and name != "transformers":
+    is_export = EXPORT_KEY in family.config and name != "transformers"
+    if precision and (is_export or name == "ctranslate2"):
+        raise InputError("precision is for the transformers engine; CTranslate2 takes quantization")
+    if is_export:
         return engine_of_export(str(location), family, device, quantization)
     if quantization and name != "ctranslate2":
         raise InputError("quantization needs the ctranslate2 engine")
@@ -41,4 +51,4 @@ def load_engine(
             return engine_of_model(model, family, device, quantization)
         logger.warning("%s is not converted to CTranslate2; transformers runs it", location)
     model.to(device)
-    return TransformersEngine(model, family)
+    return TransformersEngine(model, family, precision)

@@ -45,16 +45,16 @@ class Rules:
         given["suppress_tokens"] = (*given.get("suppress_tokens", ()), *banned)
         return cls(**{name: it for name, it in given.items() if name in cls.__annotations__})
 
-    def constrained(self, scores: Tensor, length: int) -> Tensor:
-        """The scores of the token that follows `length` tokens. They are changed in place."""
-        forced = {1: self.forced_bos_token_id}
-        if self.forced_eos_token_id is not None:
-            forced[self.max_length - 1] = self.forced_eos_token_id
-        if (token := forced.get(length)) is not None:
-            scores.fill_(-torch.inf)[..., token] = 0
-        else:
-            scores[..., [it for it in self.suppress_tokens if it < scores.shape[-1]]] = -torch.inf
-        return scores.log_softmax(-1) if self.renormalize_logits else scores
+    def forced_token(self, length: int) -> int | None:
+        """The one token that may follow `length` tokens, if there is no choice."""
+        if length == self.max_length - 1 and self.forced_eos_token_id is not None:
+            return self.forced_eos_token_id
+        return self.forced_bos_token_id if length == 1 else None
+
+    def suppressed(self, vocabulary: int, device: torch.device) -> Tensor:
+        """The ids that are never written, of a model with so large a `vocabulary`."""
+        ids = [token for token in self.suppress_tokens if token < vocabulary]
+        return torch.tensor(ids, dtype=torch.long, device=device)
 
     def can_improve(self, best_running: Tensor, worst_finished: Tensor, written: int) -> Tensor:
         """Which sentences' beams go on. Until `num_beams` have finished, the worst is -inf."""

@@ -1,88 +1,105 @@
-"""Greedy search, sampling and beam search, which spend nothing on a sentence that has ended."""
+"""Greedy search, sampling and beam search, which drop a sentence from its batch when it ends."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from hf_lowmt.decoding.kernels import top
+from hf_lowmt.decoding.engine import Request
+from hf_lowmt.decoding.hypotheses import Hypothesis, Trellis
+from hf_lowmt.decoding.incremental import IncrementalDecoder
 from hf_lowmt.decoding.rules import Rules
-from hf_lowmt.decoding.stepping import Stepper
-from hf_lowmt.models.families.base import Rows
-
-_UNWRITTEN = -1
-
-
-def run_search(stepper: Stepper, rules: Rules) -> Rows:
-    """Each output has the start token, and the end token unless it reached the limit."""
-    outputs = stepper.sentences.new_full((len(stepper.sentences), rules.max_length), _UNWRITTEN)
-    outputs[:, 0] = rules.decoder_start_token_id
-    (_follow_one_path if rules.num_beams == 1 else _follow_beams)(stepper, rules, outputs)
-    lengths = outputs.ne(_UNWRITTEN).sum(1).tolist()
-    return [ids[:length] for ids, length in zip(outputs.tolist(), lengths, strict=True)]
-
-
-def _follow_one_path(stepper: Stepper, rules: Rules, outputs: Tensor) -> None:
-    tokens = outputs[:, :1]
-    for length in range(1, rules.max_length):
-        logits = rules.constrained(stepper.step(tokens), length)[:, 0]
-        tokens = _drawn(logits, rules.top_k) if rules.do_sample else top(logits, 1)[1]
-        outputs[stepper.sentences, length] = tokens[:, 0]
-        tokens = tokens[stepper.keep(tokens[:, 0] != rules.eos_token_id)]
-        if not len(tokens):
-            return
-
-
-def _drawn(logits: Tensor, top_k: int) -> Tensor:
-    if top_k:
-        best, tokens = top(logits, top_k)
-        return tokens.gather(1, _drawn(best, 0))
-    # One random number a row, where `multinomial` takes one a token. It is never 0, at which a
-    # suppressed first token would be found.
-    cumulative = logits.softmax(1).cumsum(1)
-    total = cumulative[:, -1:]
-    return torch.searchsorted(cumulative, total * (1 - torch.rand_like(total)))
+from hf_lowmt.decoding.top_k import top
 
 
 class _Beams(NamedTuple):
-    """Each is laid out as (sentence, beam), with a sentence's best beam first."""
+    """Each is of the form (sentence, beam), with a sentence's best beam first."""
 
-    paths: Tensor
-    scores: Tensor
+    tokens: Tensor
+    totals: Tensor
+    """The sum of the log-probabilities so far."""
     parents: Tensor
-
-    def extended(self, log_probabilities: Tensor, count: int) -> "_Beams":
-        """The best `count` ways to add a token."""
-        vocabulary = log_probabilities.shape[2]
-        scores, chosen = top(log_probabilities.add_(self.scores[..., None]).flatten(1), count)
-        parents, tokens = chosen // vocabulary, chosen % vocabulary
-        paths = self.paths.take_along_dim(parents[..., None], 1)
-        return _Beams(torch.cat([paths, tokens[..., None]], 2), scores, parents)
+    """The beam of the position before that each continues."""
 
 
-def _follow_beams(stepper: Stepper, rules: Rules, outputs: Tensor) -> None:
-    """The search of `generate`, which starts here from one beam, since all would be alike."""
-    width, zeros = rules.num_beams, torch.zeros_like(outputs[:, :1])
-    beams = _Beams(outputs[:, None, :1], zeros.float(), zeros)
-    finished = beams.scores.new_full((len(outputs), width), -torch.inf)
+def run_search(
+    decoder: IncrementalDecoder, rules: Rules, request: Request, check_every: int
+) -> list[list[Hypothesis]]:
+    """The search of `generate`. It starts from one beam, since all would be alike.
+
+    Args:
+        decoder: A batch at its start.
+        rules: How to search.
+        request: How many hypotheses to return for each sentence, and whether with scores.
+        check_every: After so many positions the host asks which sentences have ended, and so
+            waits for the device. The result does not depend on it.
+    """
+    count, width, device = len(decoder.sentences), rules.num_beams, decoder.sentences.device
+    nodes = torch.zeros(count, 1, dtype=torch.long, device=device)
+    beams = _Beams(nodes + rules.decoder_start_token_id, nodes.float(), nodes)
+    finished = torch.full((count, width), -torch.inf, device=device)
+    is_running = torch.ones(count, 1, dtype=torch.bool, device=device)
+    trellis = Trellis(rules.decoder_start_token_id, device)
+    suppressed = rules.suppressed(len(decoder.model.embeddings.output), device)
+    needs_probabilities = request.is_scored or width > 1
     for length in range(1, rules.max_length):
-        logits = stepper.step(beams.paths[..., -1], beams.parents)
-        # Twice the width, so that enough are left even if each beam ends.
-        paths, scores, parents = beams.extended(
-            rules.constrained(logits.log_softmax(2), length), 2 * width
-        )
-        ends = (paths[..., -1] == rules.eos_token_id) | (length + 1 == rules.max_length)
+        states = decoder.step(beams.tokens, beams.parents if width > 1 else None)
+        if (forced := rules.forced_token(length)) is not None:
+            parents = torch.arange(nodes.size(1), device=device).expand_as(nodes)
+            beams = _Beams(torch.full_like(nodes, forced), beams.totals, parents)
+        else:
+            scores = decoder.model.logits(states)
+            if needs_probabilities:
+                torch.log_softmax(scores, 1, out=scores)
+            scores.index_fill_(1, suppressed, -torch.inf)
+            beams = _extended(
+                beams, scores.log_softmax(1) if rules.renormalize_logits else scores, rules
+            )
 
-        # An end counts only if it is among the best `width`. Only the very best needs its path.
-        final = rules.penalised(scores, length).where(ends, -torch.inf)[:, :width]
-        best, beam = final.max(1)
-        improved = (best > finished[:, 0]).nonzero()[:, 0]
-        outputs[stepper.sentences[improved], : length + 1] = paths[improved, beam[improved]]
-        finished, _ = top(torch.cat([finished, final], 1), width)
+        ends = (beams.tokens == rules.eos_token_id) | (length + 1 == rules.max_length)
+        final = rules.penalised(beams.totals, length).where(ends & is_running, -torch.inf)
+        final[:, width:].fill_(-torch.inf)  # An end counts only if it is among the best `width`.
+        origins = nodes.gather(1, beams.parents)
+        nodes = trellis.add(decoder.sentences, beams.tokens, origins, beams.totals, final)
 
-        scores, running = top(scores.masked_fill(ends, -torch.inf), width)
-        kept = stepper.keep(rules.can_improve(scores[:, 0], finished[:, -1], length))
-        if not len(kept):
-            return
-        chosen = kept[:, None], running[kept]
-        beams, finished = _Beams(paths[chosen], scores[kept], parents[chosen]), finished[kept]
+        if width == 1:
+            is_running = is_running & ~ends
+        else:
+            finished, _ = top(torch.cat([finished, final], 1), width)
+            totals, chosen = top(beams.totals.masked_fill(ends, -torch.inf), width)
+            beams = _Beams(beams.tokens.gather(1, chosen), totals, beams.parents.gather(1, chosen))
+            nodes = nodes.gather(1, chosen)
+            is_running = is_running & rules.can_improve(totals[:, :1], finished[:, -1:], length)
+        if length % check_every == 0:
+            if (kept := decoder.keep(is_running[:, 0])) is None:
+                break
+            beams = _Beams(*(part[kept] for part in beams))
+            nodes, finished, is_running = nodes[kept], finished[kept], is_running[kept]
+    return trellis.best(count, request.n_best, is_scored=request.is_scored)
+
+
+def _extended(beams: _Beams, log_probabilities: Tensor, rules: Rules) -> _Beams:
+    """The candidates for the next position, from scores of the form (sentence × beam, token)."""
+    if rules.num_beams == 1:
+        if rules.do_sample:
+            tokens = _drawn(log_probabilities, rules.top_k)
+        else:
+            _, tokens = top(log_probabilities, 1)
+        return _Beams(tokens, beams.totals + log_probabilities.gather(1, tokens), beams.parents)
+    vocabulary = log_probabilities.size(1)
+    totals = log_probabilities.add_(beams.totals.reshape(-1, 1)).view(len(beams.totals), -1)
+    # Twice the width, so that enough are left even if each beam ends.
+    totals, chosen = top(totals, 2 * rules.num_beams)
+    return _Beams(chosen % vocabulary, totals, chosen // vocabulary)
+
+
+def _drawn(scores: Tensor, top_k: int) -> Tensor:
+    if top_k:
+        best, tokens = top(scores, top_k)
+        return tokens.gather(1, _drawn(best, 0))
+    # One random number a row, where `multinomial` takes one a token. It is never 0, at which a
+    # suppressed first token would be found.
+    cumulative = scores.softmax(1).cumsum(1)
+    total = cumulative[:, -1:]
+    drawn = torch.searchsorted(cumulative, total * (1 - torch.rand_like(total)))
+    return drawn.clamp_(max=scores.size(1) - 1)  # NaN is found beyond the last token.

@@ -1,63 +1,140 @@
 """Running a transformers model: with our own search where that applies, or with `generate`."""
 
-from contextlib import AbstractContextManager
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import PreTrainedModel
 
-from hf_lowmt.decoding.engine import Engine, Search
-from hf_lowmt.decoding.layers import layers_of
+from hf_lowmt.decoding import sizing
+from hf_lowmt.decoding.engine import BatchSearch, Engine, Request, Search
+from hf_lowmt.decoding.hypotheses import Hypothesis, NotFiniteError
+from hf_lowmt.decoding.incremental import IncrementalDecoder, PreparedModel, padded
 from hf_lowmt.decoding.rules import Rules
 from hf_lowmt.decoding.searches import run_search
-from hf_lowmt.decoding.stepping import Stepper
+from hf_lowmt.errors import InputError
 from hf_lowmt.models.families.base import Family, Rows
-from hf_lowmt.models.hardware import seeded, without_cudnn_attention
-from hf_lowmt.text.languages import Direction
+from hf_lowmt.models.forward.transformer import has_fast_forward
+from hf_lowmt.models.hardware import (
+    DTYPES,
+    Precision,
+    computing_in,
+    seeded,
+    without_cudnn_attention,
+)
 
-_CPU_BATCH, _GPU_BATCH = 32, 64
-# Sentences x beams x tokens x the model's width. Even a short source may get a long translation.
-_BATCH_VOLUME, _LEAST_TOKENS = 2**21, 32
+logger = logging.getLogger(__name__)
+
+# Positions between two looks at which sentences have ended. A GPU runs dry at each look.
+_CHECK_EVERY_ON_CPU, _CHECK_EVERY_ON_GPU = 1, 8
+# Outputs to score at once, whose logits are all held.
+_SCORED_AT_ONCE = 8
 
 
 class TransformersEngine(Engine):
+    """Translates with `model` as it is at each call, so also with one that is being trained.
+
+    Args:
+        model: On the device to use.
+        family: Its tags and vocabularies.
+        precision: Of our own search. By default it suits the device and the family.
+    """
+
     name = "transformers"
 
-    def __init__(self, model: PreTrainedModel, family: Family) -> None:
+    def __init__(
+        self, model: PreTrainedModel, family: Family, precision: Precision | None = None
+    ) -> None:
         super().__init__(family, model.generation_config)
         self.model = model
-        self._layers = layers_of(model)
+        self.precision = precision or sizing.safe_precision(model, family)
 
     @property
     def end_id(self) -> int:
         return int(self.model.config.eos_token_id)
 
     def batch_size(self, search: Search, length: int) -> int:
-        usual = _CPU_BATCH if self.model.device.type == "cpu" else _GPU_BATCH
-        if not (self._layers and self._rules(self._options(search))):
-            # `generate` keeps a whole batch going until its last sentence ends.
-            return usual
-        volume: int = self.beams(search) * max(length, _LEAST_TOKENS) * self.model.config.d_model
-        return max(usual, _BATCH_VOLUME // volume)
+        if not self._rules(self._options(search)):
+            return sizing.batch_size_of_generate(self.model.device)
+        dtype = DTYPES[self.precision]
+        return sizing.batch_size(self.model, dtype, self.beams(search), length, self.max_length)
 
-    def seeded(self, seed: int) -> AbstractContextManager[None]:
-        return seeded(seed, self.model.device)
-
-    @without_cudnn_attention
-    def _generate(self, sources: Rows, direction: Direction, search: Search) -> Rows:
-        options = self._options(search) | self.family.forced_first_token(direction)
-        pad, was_training = self.model.config.pad_token_id, self.model.training
+    @contextmanager
+    def searching(self, request: Request) -> Iterator[BatchSearch]:
+        search, was_training = request.search, self.model.training
+        options = self._options(search) | self.family.forced_first_token(request.direction)
+        seeding = seeded(search.seed, self.model.device) if search.is_random else nullcontext()
         try:
-            model: Any = self.model.eval()
-            inputs = _padded(sources, pad).to(model.device)
-            if self._layers and (rules := self._rules(options)):
-                with torch.inference_mode():
-                    return run_search(Stepper(self._layers, inputs, inputs.ne(pad)), rules)
-            outputs = model.generate(inputs, attention_mask=inputs.ne(pad).long(), **options)
-            return list(outputs.tolist())
+            self.model.eval()
+            with seeding, without_cudnn_attention, torch.no_grad():
+                if rules := self._rules(options):
+                    yield self._own_search(rules, request)
+                else:
+                    yield partial(self._generate, request=request, options=options)
         finally:
             self.model.train(was_training)
+
+    def log_probabilities(self, sources: Rows, outputs: Rows) -> list[list[float]]:
+        pad, device, values = self.model.config.pad_token_id, self.model.device, []
+        for start in range(0, len(sources), _SCORED_AT_ONCE):
+            some = slice(start, start + _SCORED_AT_ONCE)
+            (inputs, is_token), (ids, _) = (
+                padded(rows[some], pad, device) for rows in (sources, outputs)
+            )
+            logits = self.model(inputs, is_token.long(), decoder_input_ids=ids[:, :-1]).logits
+            values += logits.log_softmax(2).gather(2, ids[:, 1:, None])[..., 0].tolist()
+        return [row[: len(ids) - 1] for row, ids in zip(values, outputs, strict=True)]
+
+    def _own_search(self, rules: Rules, request: Request) -> BatchSearch:
+        device = self.model.device
+        check_every = _CHECK_EVERY_ON_CPU if device.type == "cpu" else _CHECK_EVERY_ON_GPU
+
+        @lru_cache(1)
+        def prepared(precision: Precision) -> PreparedModel:
+            return PreparedModel(self.model, DTYPES[precision])
+
+        @torch.inference_mode()
+        def search_batch(sources: Rows) -> list[list[Hypothesis]]:
+            with computing_in(self.precision, device):
+                model = prepared(self.precision)
+                decoder = IncrementalDecoder(model, sources, rules.num_beams, rules.max_length)
+                return run_search(decoder, rules, request, check_every)
+
+        def in_safe_precision(sources: Rows) -> list[list[Hypothesis]]:
+            while True:
+                try:
+                    return search_batch(sources)
+                except NotFiniteError:
+                    if self.precision == "fp32":
+                        raise InputError(
+                            "the model's scores are not finite, so its weights are damaged"
+                        ) from None
+                    logger.warning("the model overflows in %s; going on in fp32", self.precision)
+                    self.precision = "fp32"
+
+        return in_safe_precision
+
+    def _generate(
+        self, sources: Rows, request: Request, options: dict[str, Any]
+    ) -> list[list[Hypothesis]]:
+        model: Any = self.model
+        inputs, is_token = padded(sources, model.config.pad_token_id, model.device)
+        count = request.n_best
+        outputs = model.generate(
+            inputs, attention_mask=is_token.long(), num_return_sequences=count, **options
+        ).tolist()
+        outputs = list(map(self._up_to_its_end, outputs))
+        found = [outputs[start : start + count] for start in range(0, len(outputs), count)]
+        return self._hypotheses(sources, found, request)
+
+    def _up_to_its_end(self, ids: list[int]) -> list[int]:
+        """`generate` pads each output to the longest. A model may have several end tokens."""
+        ends = np.flatnonzero(np.isin(ids[1:], self.generation.eos_token_id or self.end_id))
+        return ids[: ends[0] + 2] if len(ends) else ids
 
     def _options(self, search: Search) -> dict[str, Any]:
         """What takes precedence over the model's generation settings."""
@@ -67,11 +144,7 @@ class TransformersEngine(Engine):
         return options | {"do_sample": search.is_random} | (sampling if search.is_random else {})
 
     def _rules(self, options: dict[str, Any]) -> Rules | None:
+        """None if `generate` must do the search."""
+        if not has_fast_forward(self.model):
+            return None
         return Rules.of(self.model.generation_config.to_diff_dict() | options)
-
-
-def _padded(rows: Rows, pad: int) -> torch.Tensor:
-    table = np.full((len(rows), max(map(len, rows))), pad)
-    for line, ids in zip(table, rows, strict=True):
-        line[: len(ids)] = ids
-    return torch.from_numpy(table)

@@ -2,13 +2,11 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from typing import Any, Self
 
-import torch
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel
 
@@ -19,8 +17,8 @@ from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
 from hf_lowmt.decoding.pieces import Pieces
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, checked_count, checked_lines
-from hf_lowmt.models.families.base import Family, Rows
-from hf_lowmt.models.hardware import best_device
+from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.hardware import Precision, best_device, checked_device
 from hf_lowmt.text.languages import Direction, check_code
 from hf_lowmt.text.words import normalize
 
@@ -39,8 +37,15 @@ class Translation:
 class Translator:
     """Translates with a model, an adapter or a CTranslate2 export, from a folder or the Hub.
 
-    `to_high` says what first rewrites a small language as the big one: the spelling models that
-    the folder carries (True), nothing (False), or your own, alone or by language code.
+    Args:
+        model: A folder or a Hub id.
+        device: Such as `cpu`, `cuda` or `cuda:1`. By default a GPU, if there is one.
+        to_high: What first rewrites a small language as the big one: the spelling models that the
+            folder carries (True), nothing (False), or your own, alone or by language code.
+        engine: By default `transformers`, or `ctranslate2` for an export.
+        quantization: For CTranslate2: `float32`, `float16` or `int8`.
+        precision: For the default engine: `fp32`, `fp16` or `bf16`. By default half precision on
+            a CUDA GPU where that is safe, and otherwise `fp32`.
     """
 
     def __init__(
@@ -51,9 +56,10 @@ class Translator:
         to_high: ToHighChoice = True,
         engine: EngineName | None = None,
         quantization: Quantization | None = None,
+        precision: Precision | None = None,
     ) -> None:
-        place = torch.device(device or best_device())
-        self._engine: Engine = load_engine(model, engine, place, quantization)
+        place = checked_device(device) if device else best_device()
+        self._engine: Engine = load_engine(model, engine, place, quantization, precision)
         self._neighbours = Neighbours(str(model), self.family.record, to_high)
 
     @classmethod
@@ -125,38 +131,22 @@ class Translator:
         lines = [normalize(line) for line in checked_lines("lines", lines)]
         if spelling := self._neighbours.spelling_for(source):
             lines = spelling.to_high(lines)
-        encode = partial(self.family.encode_sources, direction=direction)
+        encode = partial(self.family.model_inputs, direction=direction)
         pieces = Pieces(lines, encode, self._engine.max_length)
-        batches = pieces.batches(lambda it: batch_size or self._engine.batch_size(search, it))
-        done: dict[str, Translation] = {}
-        bar = tqdm(
-            desc=progress, total=len(pieces), leave=False, disable=None if progress else True
-        )
-        with bar, self._engine.seeded(seed) if search.is_random else nullcontext():
-            for batch in batches:
-                done.update(zip(batch, self._translated(batch, direction, search), strict=True))
-                bar.update(len(batch))
+        inputs, disable = list(pieces.inputs.values()), None if progress else True
+        with tqdm(desc=progress, total=len(inputs), leave=False, disable=disable) as bar:
+            sources = [read.ids for read in inputs]
+            outputs = self._engine.generate(sources, direction, search, batch_size, bar.update)
+        texts = self.family.translations(outputs, inputs, direction[1])
+        end, limit = self._engine.end_id, self._engine.max_length
+        done = {
+            # Some checkpoints force an end token into the last place, which is no real end.
+            piece: Translation(normalize(text), reached_limit=end not in ids[1 : limit - 1])
+            for piece, text, ids in zip(pieces.inputs, texts, outputs, strict=True)
+        }
         return [
             _joined([done.get(piece, Translation(piece)) for piece in pieces.by_line[line]], line)
             for line in lines
-        ]
-
-    def _translated(
-        self, sentences: list[str], direction: Direction, search: Search
-    ) -> list[Translation]:
-        ended: list[bool] = []
-
-        def generate(sources: Rows) -> Rows:
-            outputs = self._engine.generate(sources, direction, search)
-            end = self._engine.end_id
-            # Some checkpoints force an end token into the last place, which is no real end.
-            ended.extend(end in ids[1 : self._engine.max_length - 1] for ids in outputs)
-            return outputs
-
-        texts = self.family.translate(sentences, direction, generate)
-        return [
-            Translation(normalize(text), reached_limit=not has_end)
-            for text, has_end in zip(texts, ended, strict=True)
         ]
 
     def _unknown_letters(self, lines: list[str], language: str) -> list[str]:

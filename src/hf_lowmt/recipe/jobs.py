@@ -18,6 +18,7 @@ import torch
 from transformers.utils.logging import disable_progress_bar
 
 from hf_lowmt.errors import InputError
+from hf_lowmt.models.hardware import visible_gpus
 from hf_lowmt.recipe.entries.loading import Plan
 from hf_lowmt.recipe.steps.processes import Processes
 from hf_lowmt.recipe.steps.run_steps import Steps
@@ -81,10 +82,8 @@ def _settle_in(number: int, threads: int, level: int) -> None:
     end_with_parent()
     sys.stderr = _WholeLines(sys.stderr)
     torch.set_num_threads(threads)
-    # Counting goes through NVML, and so leaves the choice of GPU open.
-    if gpus := torch.cuda.device_count():
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
-        os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[number % gpus]
+    if gpus := visible_gpus():
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[number % len(gpus)]
     disable_progress_bar()
     gc.freeze()
     logger = logging.getLogger("hf_lowmt")

@@ -23,7 +23,10 @@ from hf_lowmt.text.languages import check_codes
 logger = logging.getLogger(__name__)
 
 SYSTEM = "trained"
-_VALIDATIONS = 10
+# A GPU trains so fast that ten validations, with their checkpoints, would take much of the run.
+_VALIDATIONS_ON_CPU, _VALIDATIONS_ON_GPU = 10, 5
+# With so many pairs a GPU gets `small`, and a step for every few pairs: some 15 epochs.
+_PAIRS_FOR_SMALL, _PAIRS_A_STEP = 100_000, 10
 _PAIRS_THAT_NEED_NO_DROPOUT = 20_000
 _COMMENT = """\
 # Written by `hf-lowmt train`. To go on from here, edit it and pass it to
@@ -107,17 +110,25 @@ def _recipe(request: Request, text_folder: str) -> dict[str, Any]:
 
 
 def _system(request: Request) -> dict[str, Any]:
+    pairs, has_gpu = request.text.usable, best_device().type != "cpu"
     init: dict[str, Any]
     if request.model:
         init = {"checkpoint": lasting_location(request.model)}
         defaults: Mapping[str, Any] = FINE_TUNING
+    elif has_gpu and pairs >= _PAIRS_FOR_SMALL:
+        init, usual = {"preset": "small"}, PRESETS["small"].training
+        defaults = usual | {"max_steps": min(pairs // _PAIRS_A_STEP, usual["max_steps"])}
     else:
-        init = {"preset": "tiny" if best_device().type == "cpu" else "small"}
-        defaults = PRESETS[init["preset"]].training
-        if request.text.usable < _PAIRS_THAT_NEED_NO_DROPOUT:
+        init, defaults = {"preset": "tiny"}, PRESETS["tiny"].training
+        if pairs < _PAIRS_THAT_NEED_NO_DROPOUT:
             init["dropout"] = 0.2
     steps = request.max_steps or defaults["max_steps"]
-    training = {"max_steps": steps, "eval_steps": min(max(steps // _VALIDATIONS, 100), 1_000)}
+    training = {"max_steps": steps}
+    if has_gpu:
+        interval = min(max(steps // _VALIDATIONS_ON_GPU, 100), 3_000)
+        training |= {"eval_steps": interval, "save_steps": interval}
+    else:
+        training["eval_steps"] = min(max(steps // _VALIDATIONS_ON_CPU, 100), 1_000)
     if defaults["warmup_steps"] > max(steps // 10, 1):
         training["warmup_steps"] = steps // 10
     return {

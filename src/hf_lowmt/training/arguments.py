@@ -1,4 +1,4 @@
-"""`Seq2SeqTrainingArguments`, with four more settings and defaults that suit translation."""
+"""`Seq2SeqTrainingArguments`, with more settings and defaults that suit translation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +9,10 @@ from transformers.integrations.integration_utils import get_reporting_integratio
 from transformers.training_args import OptimizerNames
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.hardware import best_device, best_precision
+from hf_lowmt.models.hardware import Precision, best_device, best_precision, cores_per_process
 
-# Enough to keep a GPU busy while the loader's worker noises and tokenises the next block.
-_BATCHES_AHEAD = 256
+# Enough to keep a GPU busy while each worker noises and tokenises its next block.
+_BATCHES_AHEAD, _MOST_WORKERS = 256, 4
 _ADAMW = ("adamw_torch", "adamw_torch_fused")
 
 
@@ -26,6 +26,10 @@ class TranslationArguments(Seq2SeqTrainingArguments):
     """Average up to this many of the best checkpoints, where that validates no worse."""
     muon: bool = False
     """Train the matrices of the layers with Muon, and only the other weights with AdamW."""
+    packing: bool | None = None
+    """Pack several pairs into each row of a batch of one shape. By default on a CUDA GPU."""
+    cuda_graph: bool = True
+    """With packing on a CUDA GPU, capture the step once and replay it."""
 
     # Inherited, with other defaults. What is left at None is chosen by the hardware.
     adam_beta2: float = 0.98
@@ -51,16 +55,29 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         self.bf16 = self.bf16 or precision == "bf16"
         self.fp16 = self.fp16 or precision == "fp16"
         self.dataloader_pin_memory &= device.type == "cuda"
+        self.cuda_graph &= device.type == "cuda"
         if self.dataloader_num_workers is None:
-            self.dataloader_num_workers = int(device.type == "cuda")
-        if self.dataloader_num_workers and self.dataloader_pin_memory:
+            spare_cores = min(max(cores_per_process() - 1, 1), _MOST_WORKERS)
+            self.dataloader_num_workers = spare_cores if device.type == "cuda" else 0
+        if self.dataloader_num_workers:
             self.dataloader_prefetch_factor = self.dataloader_prefetch_factor or _BATCHES_AHEAD
         super().__post_init__()  # type: ignore[no-untyped-call]
-        if self.muon and self.optim not in _ADAMW:
-            raise InputError(
-                f"optim is {OptimizerNames(self.optim).value}; accepted with muon: "
-                + ", ".join(_ADAMW)
-            )
+        self._choose_step(device)
+
+    def _choose_step(self, device: torch.device) -> None:
+        for name in ("muon", "packing"):
+            if getattr(self, name) and self.optim not in _ADAMW:
+                raise InputError(
+                    f"optim is {OptimizerNames(self.optim).value}; accepted with {name}: "
+                    + ", ".join(_ADAMW)
+                )
+        if self.packing and self.needs_own_forward:
+            raise InputError("packing goes with neither gradient_checkpointing nor NEFTune")
+        if self.packing is None:
+            can_pack = self.optim in _ADAMW and not self.needs_own_forward
+            self.packing = can_pack and device.type == "cuda"
+        if self.packing:
+            self.optim = OptimizerNames.ADAMW_TORCH_FUSED
 
     def rehearse(self) -> None:
         """Build what Trainer builds only at its start, so that a bad setting fails early."""
@@ -83,13 +100,18 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         return min(int(super().n_gpu), 1)
 
     @property
-    def precision(self) -> str:
+    def precision(self) -> Precision:
         return "bf16" if self.bf16 else "fp16" if self.fp16 else "fp32"
 
     @property
     def recomputes(self) -> bool:
         """Under either of the names that transformers has had for it."""
         return self.gradient_checkpointing or getattr(self, "activation_checkpointing", False)
+
+    @property
+    def needs_own_forward(self) -> bool:
+        """Whether a setting acts on modules that the fast forward pass does not call."""
+        return self.recomputes or self.neftune_noise_alpha is not None
 
     def _check_ranges(self) -> None:
         positive = [

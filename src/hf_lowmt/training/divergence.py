@@ -16,7 +16,7 @@ _CLEAR_RISE = 1.25
 
 
 class DivergenceCheck(TrainerCallback):
-    """Looks at the loss when it is logged and at the weights when they are saved.
+    """Looks at the loss when it is logged and at the weights before they are validated or saved.
 
     Only then does the host wait for the device anyway.
     """
@@ -25,17 +25,20 @@ class DivergenceCheck(TrainerCallback):
         self, args: Any, state: TrainerState, control: TrainerControl, **others: Any
     ) -> None:
         if not math.isfinite(others["logs"].get("loss", 0)):
-            raise _divergence("the loss is", args, state)
+            raise divergence("the loss is", args, state)
 
-    def on_save(
+    def on_step_end(
         self, args: Any, state: TrainerState, control: TrainerControl, **others: Any
     ) -> None:
+        if not (control.should_evaluate or control.should_save):
+            return
         trained = [weight for weight in others["model"].parameters() if weight.requires_grad]
         if not torch.stack([weight.isfinite().all() for weight in trained]).all():
-            raise _divergence("some weights are", args, state)
+            raise divergence("some weights are", args, state)
 
 
-def _divergence(subject: str, args: TranslationArguments, state: TrainerState) -> InputError:
+def divergence(subject: str, args: TranslationArguments, state: TrainerState) -> InputError:
+    """The error that says `subject` "not finite", and what to try."""
     losses = [log["loss"] for log in state.log_history if math.isfinite(log.get("loss", math.nan))]
     lower_the_rate = "lower training.learning_rate or raise training.warmup_steps"
     if args.learning_rate > _HIGH_LEARNING_RATE:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from transformers import PreTrainedModel
 
 from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.hardware import without_cudnn_attention
 from hf_lowmt.text.languages import Direction
-from hf_lowmt.training.batches import padded_batch
-from hf_lowmt.training.loss import token_loss
+from hf_lowmt.training.objectives import OwnLoss, on_device
+from hf_lowmt.training.sorting import sorted_batches
 
-_BATCH_SIZE = 64
+_BATCH_TOKENS = 2_048
 
 
 def cut_off_encoder(model: PreTrainedModel, family: Family) -> None:
@@ -33,15 +34,9 @@ def mean_log_probability(
 ) -> float:
     """Of each token, given those before it."""
     pairs = list(zip(*family.encode_pairs([""] * len(lines), list(lines), direction), strict=True))
-    pairs.sort(key=lambda pair: len(pair[1]))
-    config, was_training, total = model.config, model.training, 0.0
+    loss, was_training = OwnLoss(model, smoothing=0), model.training
     model.eval()
-    for start in range(0, len(pairs), _BATCH_SIZE):
-        batch = padded_batch(
-            pairs[start : start + _BATCH_SIZE], config.decoder_start_token_id, config.pad_token_id
-        )
-        inputs = {name: tensor.to(model.device) for name, tensor in batch.items()}
-        labels = inputs.pop("labels")
-        total -= float(token_loss(model(**inputs), labels, 1, smoothing=0))
+    batches = sorted_batches(pairs, _BATCH_TOKENS, np.random.default_rng(0))
+    total = sum(float(loss(on_device(batch, model.device))) for batch in batches)
     model.train(was_training)
-    return total / sum(len(target) for _, target in pairs)
+    return -total / sum(len(target) for _, target in pairs)

@@ -1,8 +1,11 @@
-"""Label-smoothed cross-entropy, normalised by the target tokens of a whole optimizer step."""
+"""Label-smoothed cross-entropy, summed over tokens."""
 
 from typing import Any
 
 import torch
+from torch import Tensor
+
+from hf_lowmt.models.forward.weights import output_matrix
 
 IGNORED_LABEL = -100
 # Logits at a time: what a CPU's cache holds, and what keeps a GPU busy.
@@ -18,9 +21,7 @@ class _SummedCrossEntropy(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(
-        ctx: Any, logits: torch.Tensor, labels: torch.Tensor, smoothing: float
-    ) -> torch.Tensor:
+    def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
         counted = (labels != IGNORED_LABEL).unsqueeze(1)
         labels = labels.clamp(min=0).unsqueeze(1)
         log_probabilities = logits.log_softmax(-1, dtype=torch.float32)
@@ -31,7 +32,7 @@ class _SummedCrossEntropy(torch.autograd.Function):
         return -(((1 - smoothing) * of_label + smoothing * of_any) * counted).sum()
 
     @staticmethod
-    def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
         log_probabilities, labels, counted = ctx.saved_tensors
         gradient = log_probabilities.exp_().sub_(ctx.smoothing / log_probabilities.size(1))
         gradient.scatter_add_(1, labels, gradient.new_full(labels.shape, ctx.smoothing - 1))
@@ -43,60 +44,80 @@ class _OutputLayerLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
-    ) -> torch.Tensor:
-        counted = (labels != IGNORED_LABEL).unsqueeze(1)
-        states, weights, mean_row = states * counted, table.to(states.dtype), table.mean(0)
+        ctx: Any,
+        states: Tensor,
+        matrix: Tensor,
+        bias: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
+    ) -> Tensor:
+        counted, vocabulary = (labels != IGNORED_LABEL).unsqueeze(1), len(matrix)
+        states, weights, mean_row = (
+            states * counted,
+            output_matrix(matrix, states.dtype),
+            matrix.mean(0),
+        )
+        # fp16 cannot hold a small probability, whose logarithm is the loss.
+        softmax_dtype = torch.float32 if states.dtype == torch.float16 else states.dtype
         # Smoothing pulls on all logits alike, so its part needs no pass over them.
-        of_table, of_states, losses = None, [], []
+        of_matrix, of_states, losses = None, [], []
         if ctx.needs_input_grad[1]:
-            pull = states.sum(0, dtype=table.dtype) * (-smoothing / len(table))
-            of_table = pull.repeat(len(table), 1)
-        size = _chunk_rows(table)
+            pull = states.sum(0, dtype=matrix.dtype) * (-smoothing / vocabulary)
+            of_matrix = pull.repeat(vocabulary, 1)
+        size = _chunk_rows(matrix)
         for rows, ids in zip(states.split(size), labels.clamp(min=0).split(size), strict=True):
             # On a CPU, `scatter_` would convert the whole chunk from bf16 and back.
             at_label = torch.arange(len(ids), device=ids.device), ids
-            logits = rows @ weights.T
-            gradient = logits.softmax(1, dtype=logits.dtype)
-            of_label = gradient[at_label].float()
-            above_mean = logits[at_label] - (rows * mean_row).sum(1)
+            logits, mean_logit = rows @ weights.T, (rows * mean_row).sum(1)
+            logits[:, vocabulary:].fill_(-torch.inf)
+            if bias is not None:
+                logits[:, :vocabulary].add_(bias)
+                mean_logit += bias.mean()
+            gradient = logits.softmax(1, dtype=softmax_dtype)
+            of_label, gradient = gradient[at_label].float(), gradient.to(states.dtype)
+            above_mean = logits[at_label] - mean_logit
             losses.append(smoothing * above_mean - of_label.clamp(min=1e-37).log())
             gradient[at_label] = (of_label - (1 - smoothing)).to(gradient.dtype)
             of_states.append(gradient @ weights - smoothing * mean_row)
-            if of_table is not None:
-                of_table += gradient.T @ rows
-        ctx.save_for_backward(torch.cat(of_states) * counted, of_table)
+            if of_matrix is not None:
+                of_matrix += (gradient.T @ rows)[:vocabulary]
+        ctx.gradients = torch.cat(of_states) * counted, of_matrix
         return (torch.cat(losses) * counted.squeeze(1)).sum()
 
     @staticmethod
-    def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return *(it if it is None else it * upstream for it in ctx.saved_tensors), None, None
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        # Taken and scaled in place, so that one matrix of the vocabulary's size is enough.
+        (of_states, of_matrix), ctx.gradients = ctx.gradients, None
+        of_matrix = None if of_matrix is None else of_matrix.mul_(upstream)
+        return of_states * upstream, of_matrix, None, None, None
 
 
-def _chunk_rows(table: torch.Tensor) -> int:
-    logits = _CHUNK_LOGITS_ON_CPU if table.device.type == "cpu" else _CHUNK_LOGITS_ON_GPU
-    return _FEWEST_CHUNK_ROWS * max(round(logits / len(table) / _FEWEST_CHUNK_ROWS), 1)
+def _chunk_rows(matrix: Tensor) -> int:
+    logits = _CHUNK_LOGITS_ON_CPU if matrix.is_cpu else _CHUNK_LOGITS_ON_GPU
+    return _FEWEST_CHUNK_ROWS * max(round(logits / len(matrix) / _FEWEST_CHUNK_ROWS), 1)
 
 
 def output_layer_loss(
-    states: torch.Tensor, table: torch.Tensor, labels: torch.Tensor, smoothing: float
-) -> torch.Tensor:
-    """The summed loss of the logits `states @ table.T`, in the precision of `states`."""
-    summed: torch.Tensor = _OutputLayerLoss.apply(  # type: ignore[no-untyped-call]
-        states, table, labels, smoothing
+    states: Tensor, matrix: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float
+) -> Tensor:
+    """The loss of the logits `states @ matrix.T + bias`, in the precision of `states`.
+
+    Args:
+        states: (token, width).
+        matrix: (vocabulary, width).
+        bias: It gets no gradient.
+        labels: An id for each token, or `IGNORED_LABEL`.
+        smoothing: The share of each label that is spread over the vocabulary.
+    """
+    summed: Tensor = _OutputLayerLoss.apply(  # type: ignore[no-untyped-call]
+        states, matrix, bias, labels, smoothing
     )
     return summed
 
 
-def token_loss(
-    outputs: Any, labels: torch.Tensor, num_items_in_batch: torch.Tensor | int, *, smoothing: float
-) -> torch.Tensor:
-    """A Trainer's `compute_loss_func`.
-
-    The models' own loss is a mean over one micro-batch, which Trainer then fails to divide:
-    with four accumulation steps the stock gradient is four times too large.
-    """
-    summed: torch.Tensor = _SummedCrossEntropy.apply(  # type: ignore[no-untyped-call]
-        outputs.logits.flatten(0, 1), labels.flatten(), smoothing
+def logits_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """As `output_layer_loss`, for `logits` of the form (token, vocabulary)."""
+    summed: Tensor = _SummedCrossEntropy.apply(  # type: ignore[no-untyped-call]
+        logits, labels, smoothing
     )
-    return summed / num_items_in_batch
+    return summed

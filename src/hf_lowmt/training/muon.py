@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hf_lowmt.models.internals import foreach_add_, foreach_mul_, require_unscaled_gradients
+
 _MOMENTUM = 0.95
 # The Newton-Schulz iteration of `torch.optim.Muon`.
 _ITERATIONS = 5
@@ -39,17 +41,16 @@ class MuonAdamW(torch.optim.AdamW):
             split += [group | {"params": it, "muon": bool(key)} for key, it in by_shape.items()]
         super().__init__(split, **settings)
         self._precision = precision
-        # Fused AdamW would otherwise be handed gradients that still carry fp16's loss scale.
-        self._step_supports_amp_scaling = False
+        require_unscaled_gradients(self)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            if group["muon"]:
+            if group["muon"] and any(weight.grad is not None for weight in group["params"]):
                 self._step_matrices(group["params"], group["lr"], group["weight_decay"])
         super().step()
 
-    def _step_matrices(self, weights: list[Tensor], rate: float, decay: float) -> None:
+    def _step_matrices(self, weights: list[Tensor], rate: float | Tensor, decay: float) -> None:
         gradients = torch.stack([_taken_gradient(weight) for weight in weights])
         state = self.state[weights[0]]
         if not state:
@@ -58,9 +59,9 @@ class MuonAdamW(torch.optim.AdamW):
         momentum = state["momentum"].lerp_(gradients, 1 - _MOMENTUM)
         updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM), self._precision)
         if decay:
-            torch._foreach_mul_(weights, 1 - rate * decay)
+            foreach_mul_(weights, 1 - rate * decay)
         size = _UPDATE_SIZE * max(weights[0].shape) ** 0.5
-        torch._foreach_add_(weights, gradients.copy_(updates).unbind(), alpha=-rate * size)
+        foreach_add_(weights, gradients.copy_(updates).mul_(-rate * size).unbind())
 
 
 def _taken_gradient(weight: Tensor) -> Tensor:

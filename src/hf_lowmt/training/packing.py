@@ -1,85 +1,73 @@
-"""The real tokens of a padded batch as one run of rows, and the way back."""
+"""Batches of one shape, with as many pairs in each row as fit."""
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
-# A CPU compiles a bf16 kernel for each new shape, which takes longer than running it.
-# Rounding leaves few enough shapes for its cache.
-_ROWS_MULTIPLE = 64
+from hf_lowmt.training.batch import Batch, Pair, Shape
+from hf_lowmt.training.sorting import SOURCE_BUDGETS
+
+# A GPU's attention kernel would first copy a mask of another width.
 _WIDTH_MULTIPLE = 16
-_SENTENCE_COUNT_BITS = 3
+# So that rows are full when their targets are, also where their sources run long.
+_SOURCE_SPARE = 1.1
+# How many rows a pair may go into. More leave less filler, and take longer.
+_OPEN_ROWS = 16
 
 
-class Layout(NamedTuple):
-    """One side's tokens as packed rows, and as a grid with a line for each sentence.
-
-    Both have some filler. The filler of each is copied from that of the other, so that as long
-    as attention and the loss pass over it, its gradient is zero.
-    """
-
-    slots: Tensor
-    """The place in the flattened grid of each row."""
-    rows: Tensor
-    """The row of each place in the flattened grid."""
-    is_token: Tensor
-    """The grid, false for filler."""
+@dataclass(frozen=True)
+class Packing:
+    shape: Shape
+    row_budget: int
+    """The target tokens of a row. Only a pair that is alone in its row may have more."""
 
     @classmethod
-    def of(cls, is_token: Tensor) -> Self:
-        sentences, width = is_token.shape
-        multiple = 2 ** max(sentences.bit_length() - _SENTENCE_COUNT_BITS, 0)
-        extra = [(0, -sentences % multiple), (0, _to_next_multiple(width, _WIDTH_MULTIPLE))]
-        grid = np.pad(is_token.numpy(), extra)
-        slots = np.flatnonzero(grid)
-        rows = np.full(grid.size, len(slots))
-        rows[slots] = np.arange(len(slots))
-        filler = np.full(_to_next_multiple(len(slots), _ROWS_MULTIPLE), grid.size - 1)
-        return cls(*map(torch.from_numpy, (np.concatenate([slots, filler]), rows, grid)))
+    def suited_to(cls, pairs: Sequence[Pair], budget: int, max_length: int) -> Self:
+        """The narrowest rows that hold any sentence: attention costs more in wider ones.
 
-    def pack(self, padded: Tensor, filler: int) -> Tensor:
-        """The rows of the padded batch that the layout was made for."""
-        grid = padded.new_full((*self.is_token.shape, *padded.shape[2:]), filler)
-        grid[: padded.size(0), : padded.size(1)] = padded
-        return _reordered(grid.flatten(0, 1), self.slots, self.rows)
+        Args:
+            pairs: A sample of the corpus, which shows how much room the sources need.
+            budget: The most target tokens of a batch.
+            max_length: The most tokens of a sentence.
+        """
+        rows = max(budget // max_length, 1)
+        row_budget = budget // rows
+        sources, targets = (sum(len(pair[side]) for pair in pairs) for side in (0, 1))
+        ratio = min(_SOURCE_SPARE * sources / max(targets, 1), SOURCE_BUDGETS)
+        source_width, target_width = (
+            _WIDTH_MULTIPLE * ceil(max(tokens, max_length) / _WIDTH_MULTIPLE)
+            for tokens in (ratio * row_budget, row_budget)
+        )
+        return cls(Shape(rows, source_width, target_width), row_budget)
 
-    def split_heads(self, rows: Tensor, heads: int) -> Tensor:
-        """From (row, heads × size) to (head, sentence, position, size), in one copy."""
-        grids = _reordered(rows.view(len(rows) * heads, -1), *self._orders(heads))
-        return grids.view(heads, *self.is_token.shape, -1)
+    def batches(self, pairs: Sequence[Pair], generator: np.random.Generator) -> list[Batch]:
+        """All `pairs`, in random order. No side of one may be wider than its row."""
+        rows = self._rows([pairs[number] for number in generator.permutation(len(pairs))])
+        height = self.shape.rows
+        count = ceil(len(rows) / height)
+        # Dealt out in turn, so that there is no tiny last batch, whose gradient is noise.
+        laid_out = Batch.of(rows, Shape(count * height, *self.shape[1:]))
+        return [laid_out.rows(slice(number, None, count)) for number in range(count)]
 
-    def join_heads(self, grids: Tensor) -> Tensor:
-        """Undoes `split_heads`."""
-        rows = _reordered(grids.flatten(0, 2), *reversed(self._orders(len(grids))))
-        return rows.view(len(self.slots), -1)
-
-    def _orders(self, heads: int) -> tuple[Tensor, Tensor]:
-        head = torch.arange(heads, device=self.rows.device)
-        to_grids = head[:, None].add(self.rows, alpha=heads)
-        to_rows = self.slots[:, None].add(head, alpha=len(self.rows))
-        return to_grids.flatten(), to_rows.flatten()
-
-
-class _Reorder(torch.autograd.Function):
-    """`index_select`, whose gradient is selected too: adding it up by index is much slower."""
-
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
-        ctx.save_for_backward(inverse)
-        return rows.index_select(0, order)
-
-    @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        return upstream.contiguous().index_select(0, *ctx.saved_tensors), None, None
-
-
-def _reordered(rows: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
-    moved: Tensor = _Reorder.apply(rows, order, inverse)  # type: ignore[no-untyped-call]
-    return moved
-
-
-def _to_next_multiple(size: int, multiple: int) -> int:
-    """At least 1, so that there is always filler."""
-    return multiple - size % multiple
+    def _rows(self, pairs: list[Pair]) -> list[list[Pair]]:
+        """Each pair goes into the first of the last few rows that has room on both sides."""
+        rows: list[list[Pair]] = []
+        source_room: list[int] = []
+        target_room: list[int] = []
+        for pair in pairs:
+            source, target = len(pair[0]), len(pair[1])
+            for row in range(max(len(rows) - _OPEN_ROWS, 0), len(rows)):
+                if target <= target_room[row] and source <= source_room[row]:
+                    break
+            else:
+                row = len(rows)
+                rows.append([])
+                source_room.append(self.shape.source_width)
+                target_room.append(self.row_budget)
+            rows[row].append(pair)
+            source_room[row] -= source
+            target_room[row] -= target
+        return rows

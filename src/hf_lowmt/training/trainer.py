@@ -3,15 +3,14 @@
 import logging
 import math
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, nullcontext
-from functools import partial
+from contextlib import closing
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.utils import broadcast_object_list, send_to_device
-from torch.fx.experimental import _config as shape_settings
+from accelerate.utils import broadcast_object_list, gather_object, send_to_device
 from torch.utils.data import DataLoader
 from transformers import (
     IntervalStrategy,
@@ -23,17 +22,21 @@ from transformers import (
 )
 
 from hf_lowmt.errors import InputError
+from hf_lowmt.models.forward.transformer import has_fast_forward
 from hf_lowmt.models.hardware import is_out_of_memory, keep_freed_memory, without_cudnn_attention
+from hf_lowmt.models.internals import TrainerHooks, compile_sizes_apart
 from hf_lowmt.training import checkpoints
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
-from hf_lowmt.training.divergence import DivergenceCheck
-from hf_lowmt.training.loss import token_loss
+from hf_lowmt.training.blocks import Blocks
+from hf_lowmt.training.collectives import unhurried
+from hf_lowmt.training.divergence import DivergenceCheck, divergence
+from hf_lowmt.training.layout import unpadded
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
-from hf_lowmt.training.packed_model import PackedModel, can_pack
+from hf_lowmt.training.objectives import FastLoss, OwnLoss, on_device
+from hf_lowmt.training.packed_step import PackedStep
 from hf_lowmt.training.progress import ProgressBar
-from hf_lowmt.training.token_noise import zeroing_embeddings
-from hf_lowmt.training.workers import end_with_parent
+from hf_lowmt.training.self_check import prove
 
 logger = logging.getLogger(__name__)
 
@@ -41,46 +44,53 @@ Scorer = Callable[[PreTrainedModel], float]
 """A model's validation score; higher is better."""
 
 
-class TranslationTrainer(Seq2SeqTrainer):
-    """Trains on token-budget batches, resumes exactly, and ends with the best weights."""
+class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
+    """Trains on token-budget batches, resumes exactly, and ends with the best weights.
+
+    With packing, a `PackedStep` does the whole step, and leaves Trainer no gradient to clip or
+    apply. Otherwise Trainer does its usual step, on sorted batches.
+
+    Args:
+        model: It is trained in place.
+        args: The settings.
+        blocks: The training data.
+        scorer: Validates the model every `eval_steps`.
+        undecayed: Embeddings with rows that must not change, even by weight decay.
+    """
 
     args: TranslationArguments
     model: PreTrainedModel
+    batches: TokenBatches
 
     def __init__(
         self,
         model: PreTrainedModel,
         args: TranslationArguments,
-        batches: TokenBatches,
+        blocks: Blocks,
         scorer: Scorer | None = None,
         undecayed: Collection[torch.nn.Parameter] = (),
     ) -> None:
-        """`undecayed` are tables with rows that must not change, even by weight decay."""
-        if args.max_steps < 0:
-            args.max_steps = math.ceil(args.num_train_epochs * batches.steps_per_epoch())
         if args.use_cpu:
             keep_freed_memory()
             # On a CPU the fused kernel's backward pass in bf16 takes a third of the step.
             model.set_attn_implementation("eager")
-        loss = partial(token_loss, smoothing=args.label_smoothing_factor)
-        super().__init__(model=model, args=args, compute_loss_func=loss)
+        super().__init__(model=model, args=args)
+        self.model_accepts_loss_kwargs = True  # The loss is already that of the whole step.
         args.eval_strategy = IntervalStrategy.STEPS if scorer else IntervalStrategy.NO
-        if args.torch_compile:
-            # Every size varies by itself, which torch would find out one compilation at a time.
-            self.accelerator.state.dynamo_plugin.dynamic = True
-            shape_settings.use_duck_shape = False
         if args.muon:
             _, settings = self.get_optimizer_cls_and_kwargs(args)
             precision = torch.bfloat16 if args.bf16 else torch.float32
             settings |= {"matrices": layer_matrices(model), "precision": precision}
             self.optimizer_cls_and_kwargs = MuonAdamW, settings
-        self.batches = batches
+        self.blocks = blocks
         self.scorer = scorer
-        self._undecayed = {name for name, it in model.named_parameters() if it in set(undecayed)}
         self.scores: dict[int, float] = {}
-        self._cursor = Cursor()
-        # The packed loss takes its gradient before fp16's loss scale could keep it from underflow.
-        self._packed = can_pack(model) and not (args.fp16 or args.recomputes)
+        self.packed_step: PackedStep | None = None
+        is_fast = has_fast_forward(model) and not args.needs_own_forward
+        self._loss = (FastLoss if is_fast else OwnLoss)(model, args.label_smoothing_factor)
+        self._undecayed = {
+            name for name, weight in model.named_parameters() if weight in set(undecayed)
+        }
         self._output = Path(str(args.output_dir))
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
@@ -91,35 +101,64 @@ class TranslationTrainer(Seq2SeqTrainer):
 
     def fit(self) -> checkpoints.Checkpoint:
         """Train from the last whole checkpoint in `output_dir`, and return the final one."""
-        last = checkpoints.latest_checkpoint(self._output)
-        self.accelerator.wait_for_everyone()
-        if last:
-            logger.info("%s: resuming from step %d", self.args.run_name, last.step)
-            self.scores = dict(last.scores)
-            self.batches.seek(last.cursor)
-        if not (last and (last.step >= self.args.max_steps or self._is_out_of_patience())):
-            try:
-                self.train(resume_from_checkpoint=str(last.folder) if last else None)
-            except (RuntimeError, MemoryError) as error:
-                if is_out_of_memory(error):
-                    raise InputError(self._ways_to_save_memory()) from error
-                raise
+        try:
+            # The bar is closed after an error too, whose message would stand on its line.
+            with closing(self._progress), without_cudnn_attention:
+                self._fit()
+        except (RuntimeError, MemoryError) as error:
+            if is_out_of_memory(error):
+                raise InputError(self._ways_to_save_memory()) from error
+            raise
+        finally:
+            if self.packed_step:
+                self.packed_step.release()
         final = checkpoints.latest_checkpoint(self._output)
         assert final is not None
         return final
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        # Also after an error, whose message would otherwise stand on the bar's line.
-        with closing(self._progress), without_cudnn_attention:
-            return super().train(*args, **kwargs)
+    def _fit(self) -> None:
+        args, last = self.args, checkpoints.latest_checkpoint(self._output)
+        with unhurried(args.ddp_timeout):
+            if args.packing and isinstance(self._loss, FastLoss):
+                self._start_packing()
+            self.accelerator.wait_for_everyone()
+        if args.max_steps < 0:
+            args.max_steps = math.ceil(args.num_train_epochs * self.blocks.steps_per_epoch())
+        if last:
+            logger.info("%s: resuming from step %d", args.run_name, last.step)
+            self.scores = dict(last.scores)
+            if last.step >= args.max_steps or self._is_out_of_patience():
+                return
+        workers = args.dataloader_num_workers, args.dataloader_prefetch_factor
+        self.batches = TokenBatches(self.blocks, last.cursor if last else Cursor(), *workers)
+        with closing(self.batches):
+            self.train(resume_from_checkpoint=str(last.folder) if last else None)
+
+    def _start_packing(self) -> None:
+        """Unless the packed step fails its check in some process."""
+        args = self.args
+        loss: Any = self._loss
+        if args.world_size > 1:
+            for weight in self.model.parameters():
+                torch.distributed.broadcast(weight.data, 0)
+        if args.torch_compile:
+            backend = args.torch_compile_backend or "inductor"
+            loss = torch.compile(loss, backend=backend, mode=args.torch_compile_mode, dynamic=False)
+        self.blocks.packing = self.blocks.suitable_packing()
+        batch = self.blocks[0][0].part(0, args.gradient_accumulation_steps * args.world_size)
+        step = PackedStep(loss, args, batch.shape)
+        if all(gather_object([prove(step, self.model, args, batch)])):
+            self.packed_step = step
+            self.accelerator.scaler = step.loss_scale
+        else:
+            self.blocks.packing = None
+            self._loss = OwnLoss(self.model, args.label_smoothing_factor)
 
     def load_best(self, final: checkpoints.Checkpoint) -> tuple[list[int], float | None]:
         """Load the best checkpoint or average of the best few; return its steps and its score."""
         if self.scorer is None:
             self._load_average([final.step])
             return [final.step], None
-        # Candidates are compared as they will be used: without the autocast of training.
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         best = checkpoints.best_steps(self.scores, self.args.average_best) or [final.step]
         candidates = []
         for count in range(1, len(best) + 1):
@@ -129,6 +168,16 @@ class TranslationTrainer(Seq2SeqTrainer):
         self._load_average(best[:count])
         return sorted(best[:count]), score
 
+    def module_to_train(self) -> torch.nn.Module:
+        if self.packed_step:
+            return self._loss
+        if self.args.torch_compile:
+            # Every size varies by itself, which torch would find out one compilation at a time.
+            self.accelerator.state.dynamo_plugin.dynamic = True
+            compile_sizes_apart()
+        prepared: torch.nn.Module = self.accelerator.prepare(self._loss)
+        return prepared
+
     def get_train_dataloader(self) -> DataLoader[dict[str, Any]]:
         args = self.args
         parts = MicroBatches(
@@ -137,28 +186,27 @@ class TranslationTrainer(Seq2SeqTrainer):
             accumulation=args.gradient_accumulation_steps,
             rank=args.process_index,
             world_size=args.world_size,
-            decoder_start=self.model.config.decoder_start_token_id,
-            pad=self.model.config.pad_token_id,
-            packed=self._packed,
         )
-        return DataLoader(
-            parts,
-            collate_fn=_only_item,
-            num_workers=args.dataloader_num_workers,
-            prefetch_factor=args.dataloader_prefetch_factor,
-            pin_memory=args.dataloader_pin_memory,
-            worker_init_fn=end_with_parent,
-        )
+        return DataLoader(parts, collate_fn=itemgetter(0))
 
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], int]:
         """The step's tokens come counted, so no process waits for another or for its GPU."""
         parts = list(islice(epoch_iterator, num_batches))
-        # The cursor travels with the batch because loader workers read ahead of training.
-        self._cursor = parts[0]["cursor"]
-        is_pinned = self.args.dataloader_pin_memory
-        return send_to_device(parts, device, non_blocking=is_pinned), parts[0]["tokens_of_step"]
+        return parts, parts[0]["tokens_of_step"]
+
+    def training_step(
+        self, model: torch.nn.Module, inputs: dict[str, Any], num_items_in_batch: Any = None
+    ) -> torch.Tensor:
+        if not self.packed_step:
+            return super().training_step(model, {"batch": inputs["batch"]}, num_items_in_batch)
+        loss = self.packed_step.backward(inputs["batch"], num_items_in_batch)
+        if self.accelerator.sync_gradients:
+            prepared: Any = self.optimizer
+            self.packed_step.update(prepared.optimizer)
+        # The log takes the mean over the processes.
+        return torch.mul(loss, self.args.world_size)
 
     def compute_loss(
         self,
@@ -167,21 +215,32 @@ class TranslationTrainer(Seq2SeqTrainer):
         return_outputs: bool = False,
         num_items_in_batch: Any = None,
     ) -> Any:
-        del inputs["cursor"], inputs["tokens_of_step"]
-        if (layouts := inputs.pop("layouts", None)) and not return_outputs:
-            # Gradients are averaged over the processes.
-            return model(inputs, *layouts) * (self.args.world_size / num_items_in_batch)
-        zeroed, encoder = inputs.pop("zeroed", None), self.model.get_encoder()
-        with nullcontext() if zeroed is None else zeroing_embeddings(encoder, zeroed):
-            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+        batch, device = inputs["batch"], self.args.device
+        if isinstance(self._loss, FastLoss):
+            batch, layouts = unpadded(batch, few_shapes=self.args.precision != "fp32")
+            loss = model(
+                on_device(batch, device), send_to_device(layouts, device, non_blocking=True)
+            )
+        else:
+            loss = model(on_device(batch, device))
+        # Gradients are averaged over the processes.
+        return loss * (self.args.world_size / num_items_in_batch)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # Trainer would count the weights anew at each step.
 
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        if (step := self.packed_step) and "grad_norm" in logs:
+            logs["grad_norm"] = float(step.gradient_norm)
+            if step.loss_scale and step.loss_scale.is_exhausted:
+                raise divergence("the gradient is", self.args, self.state)
+        super().log(logs, start_time)
+
     def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
         assert self.scorer is not None
-        on_first_process = self.scorer(self.model) if self.is_world_process_zero() else None
-        [score] = broadcast_object_list([on_first_process])
+        with unhurried(self.args.ddp_timeout):
+            on_first_process = self.scorer(self.model) if self.is_world_process_zero() else None
+            [score] = broadcast_object_list([on_first_process])
         self.scores[self.state.global_step] = score
         self.log({"eval_score": score})
         self.control = self.callback_handler.on_evaluate(
@@ -195,20 +254,12 @@ class TranslationTrainer(Seq2SeqTrainer):
         names = super().get_decay_parameter_names(model)
         return [name for name in names if name not in self._undecayed]
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+    def save_model(self, output_dir: str | None = None, *_: Any, **__: Any) -> None:
         if self.args.should_save:
             checkpoints.save_trained_weights(self.model, Path(output_dir or self._output))
 
-    def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return inputs  # They are on the device already.
-
-    def _wrap_model(self, model: Any, *args: Any, **kwargs: Any) -> Any:
-        if not self._packed:
-            return super()._wrap_model(model, *args, **kwargs)
-        return self.accelerator.prepare(PackedModel(self.model, self.args.label_smoothing_factor))
-
-    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        checkpoints.load_average(self.model, [Path(resume_from_checkpoint)])
+    def load_weights(self, checkpoint: Path) -> None:
+        checkpoints.load_average(self.model, [checkpoint])
 
     def _ways_to_save_memory(self) -> str:
         args, parts = self.args, self.args.gradient_accumulation_steps
@@ -224,14 +275,15 @@ class TranslationTrainer(Seq2SeqTrainer):
         return 0 < self.args.patience <= checkpoints.validations_since_best(self.scores)
 
     def _seal_checkpoint(self) -> None:
-        self.accelerator.wait_for_everyone()
-        if self.is_world_process_zero():
-            step = self.state.global_step
-            folder = checkpoints.folder_of(self._output, step)
-            checkpoints.Checkpoint(folder, step, self._cursor, self.scores).seal()
-            best = checkpoints.best_steps(self.scores, self.args.average_best)
-            checkpoints.keep_only(self._output, [step, *best])
-        self.accelerator.wait_for_everyone()
+        with unhurried(self.args.ddp_timeout):
+            self.accelerator.wait_for_everyone()
+            if self.is_world_process_zero():
+                step = self.state.global_step
+                folder = checkpoints.folder_of(self._output, step)
+                checkpoints.Checkpoint(folder, step, self.batches.cursor, self.scores).seal()
+                best = checkpoints.best_steps(self.scores, self.args.average_best)
+                checkpoints.keep_only(self._output, [step, *best])
+            self.accelerator.wait_for_everyone()
 
     def _load_average(self, steps: list[int]) -> None:
         folders = [checkpoints.folder_of(self._output, step) for step in steps]
@@ -244,7 +296,3 @@ class _AfterSaving(TrainerCallback):
 
     def on_save(self, *_: Any, **__: Any) -> None:
         self._action()
-
-
-def _only_item(items: list[dict[str, Any]]) -> dict[str, Any]:
-    return items[0]

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -39,6 +39,12 @@ class Frame(NamedTuple):
     source_tags: tuple[str, ...] = ()
     target_tag: str | None = None
     """The first token of each target, which is forced in translation."""
+
+
+class ModelInput(NamedTuple):
+    ids: list[int]
+    placeholders: Sequence[str] = ()
+    """Text that was taken out of the source, to be put into its translation."""
 
 
 class Family(ABC):
@@ -158,12 +164,13 @@ class Family(ABC):
     ) -> tuple[Rows, Rows]:
         return self.encode_sources(sources, direction), self.encode_targets(targets, direction)
 
-    def translate(
-        self, texts: list[str], direction: Direction, generate: Callable[[Rows], Rows]
-    ) -> list[str]:
-        """All steps around `generate` in one call, so that none can be left out or mismatched."""
-        outputs = generate(self.encode_sources(texts, direction))
-        return self.restored(self.vocabularies["target"].decode(outputs), direction[1])
+    def model_inputs(self, texts: list[str], direction: Direction) -> list[ModelInput]:
+        """The first half of translating: from text to what the model reads."""
+        return list(map(ModelInput, self.encode_sources(texts, direction)))
+
+    def translations(self, outputs: Rows, inputs: Sequence[ModelInput], language: str) -> list[str]:
+        """The second half: from what the model wrote for each of the `inputs` to text."""
+        return self.restored(self.vocabularies["target"].decode(outputs), language)
 
     def _encoded(self, texts: list[str], side: Side, tags: Sequence[str]) -> Rows:
         vocabulary = self.vocabularies[side]
@@ -230,6 +237,8 @@ class Family(ABC):
                 dtype=torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
+                # transformers would otherwise download kernels from the Hub, and run them.
+                use_kernels=False,
                 output_loading_info=True,
             )
         if missing := sorted(report["missing_keys"]):

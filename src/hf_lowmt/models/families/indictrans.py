@@ -1,7 +1,7 @@
 """IndicTrans2: two vocabularies, both tags before the source, and text processed around it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
-from hf_lowmt.models.families.base import Family, Frame, Rows
+from hf_lowmt.models.families.base import Family, Frame, ModelInput, Rows
 from hf_lowmt.models.families.indictrans_model import (
     IndicTransConfig,
     IndicTransForConditionalGeneration,
@@ -89,14 +89,15 @@ class IndicTrans2(Family):
     def restored(self, texts: list[str], language: str) -> list[str]:
         return [processor_of(language).restore(text) for text in texts]
 
-    def translate(
-        self, texts: list[str], direction: Direction, generate: Callable[[Rows], Rows]
-    ) -> list[str]:
-        reader, writer = map(processor_of, direction)
-        prepared, entities = zip(*map(reader.prepare_with_placeholders, texts), strict=True)
-        sources = self._encoded(list(prepared), "source", self.frame(direction).source_tags)
-        outputs = self.vocabularies["target"].decode(generate(sources))
-        return [writer.restore(*pair) for pair in zip(outputs, entities, strict=True)]
+    def model_inputs(self, texts: list[str], direction: Direction) -> list[ModelInput]:
+        read = list(map(processor_of(direction[0]).prepare_with_placeholders, texts))
+        tags = self.frame(direction).source_tags
+        rows = self._encoded([text for text, _ in read], "source", tags)
+        return [ModelInput(ids, entities) for ids, (_, entities) in zip(rows, read, strict=True)]
+
+    def translations(self, outputs: Rows, inputs: Sequence[ModelInput], language: str) -> list[str]:
+        texts, restore = self.vocabularies["target"].decode(outputs), processor_of(language).restore
+        return [restore(text, read.placeholders) for text, read in zip(texts, inputs, strict=True)]
 
     @property
     def positions(self) -> int | None:
@@ -105,6 +106,16 @@ class IndicTrans2(Family):
     @property
     def learning_rate(self) -> float:
         return 3e-5
+
+    def load_weights(
+        self, location: str | Path, config: PreTrainedConfig, revision: str | None = None
+    ) -> PreTrainedModel:
+        model = super().load_weights(location, config, revision)
+        # A folder may leave them to the defaults of the config, which transformers does not read.
+        for name in ("decoder_start_token_id", "eos_token_id", "pad_token_id"):
+            if getattr(model.generation_config, name) is None:
+                setattr(model.generation_config, name, getattr(config, name))
+        return model
 
     def build(self, config: PreTrainedConfig) -> PreTrainedModel:
         return IndicTransForConditionalGeneration(config)

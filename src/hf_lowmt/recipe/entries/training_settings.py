@@ -33,7 +33,16 @@ _REFUSED = {
     "only data-parallel training is supported": "deepspeed fsdp parallelism",
 }
 # They change what is shown or how fast it goes, not the weights, so changing them retrains nothing.
-_COSMETIC = ("dataloader_", "ddp_", "disable_tqdm", "log_", "logging_", "report_to", "save_steps")
+_COSMETIC = (
+    "cuda_graph",
+    "dataloader_",
+    "ddp_",
+    "disable_tqdm",
+    "log_",
+    "logging_",
+    "report_to",
+    "save_steps",
+)
 _LENGTHS = {"max_steps", "num_train_epochs"}
 _SCHEDULES_BY_SCORE = ("reduce_lr_on_plateau", "greedy")
 

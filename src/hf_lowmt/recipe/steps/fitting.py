@@ -29,7 +29,7 @@ from hf_lowmt.recipe.steps.starts import Start
 from hf_lowmt.recipe.steps.store import Step
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.blocks import Blocks
 from hf_lowmt.training.language_model import mean_log_probability
 from hf_lowmt.training.mixture import Mixture
 from hf_lowmt.training.token_noise import TokenNoise
@@ -154,10 +154,11 @@ class Fitting:
             for number, ingredient in enumerate(self._start.text.ingredients)
         ]
         noise = TokenNoise(**self._spec.token_noise.model_dump())
-        batches = TokenBatches(Mixture(ingredients, args.seed), family, args.batch_tokens, noise)
+        mixture = Mixture(ingredients, args.seed)
+        blocks = Blocks(mixture, family, args.batch_tokens, self._start.max_length, noise)
         scorer = self._likelihood if self._spec.is_language_model else self._greedy_chrf
         return TranslationTrainer(
-            model, args, batches, scorer if self.validation else None, trainable.held_rows
+            model, args, blocks, scorer if self.validation else None, trainable.held_rows
         )
 
     def _validation_notes(self, best: float | None, scores: dict[int, float]) -> Notes:

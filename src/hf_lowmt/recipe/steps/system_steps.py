@@ -28,7 +28,7 @@ from hf_lowmt.recipe.steps.special_starts import AsLanguageModel, Grafted
 from hf_lowmt.recipe.steps.starts import FromPreset, Start
 from hf_lowmt.recipe.steps.store import Step
 from hf_lowmt.recipe.steps.training_text import TrainingText
-from hf_lowmt.training.batches import too_long_rows
+from hf_lowmt.training.blocks import too_long_rows
 
 TRANSLATION_FILE = "translation.txt"
 
