@@ -4,13 +4,27 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Only the modules that are used get compiled, on first use.
 export PYTHONDONTWRITEBYTECODE :=
 
-.PHONY: demo test lint
+# A folder of corpora, as for the recipes.
+DATA ?= ../shared/data
+KHASI := $(DATA)/wmt-indic-eng-kha
+
+.PHONY: demo test test-gpu bench-gpu lint
 
 demo: .venv/installed
 	$(BIN)/hf-lowmt demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	if command -v nvidia-smi >/dev/null; then $(MAKE) test-gpu; fi
+
+test-gpu: .venv/installed-dev
+	$(BIN)/python -m pytest -m gpu tests/test_gpu.py
+
+bench-gpu: .venv/installed-dev
+	rm -rf runs/bench-gpu
+	$(BIN)/python benchmarks/train_command.py $(DATA)/few-pairs/eng-kha --out runs/bench-gpu --device cuda
+	$(BIN)/python benchmarks/translation_speed.py runs/bench-gpu/systems/trained/model $(KHASI)/train.eng_Latn.gz
+	$(BIN)/python benchmarks/training_throughput.py $(KHASI) --presets tiny small base nllb-600m
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

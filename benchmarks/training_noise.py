@@ -12,7 +12,8 @@ from pathlib import Path
 from hf_lowmt import CandidatePool, Imitate, SelectNoise, SpellingModel
 from hf_lowmt.corpus.lines import file_lines
 
-from trainers_support import Task, in_turns, our_pace, parser_for, read_split, report
+from timing_support import in_turns, report
+from trainers_support import Task, our_pace, parser_for, read_split
 
 
 def row_of(name, pace, clean):

@@ -21,16 +21,13 @@ from hf_lowmt import Translator
 from hf_lowmt.files import write_json
 from hf_lowmt.models.vocabulary import SPECIAL_TOKENS
 
+from timing_support import Stopwatch, in_turns, pass_turn, report
 from trainers_support import (
-    Stopwatch,
     Task,
-    in_turns,
     new_folder,
     our_trainer,
     parser_for,
-    pass_turn,
     read_split,
-    report,
     stock_trainer,
     train_until,
 )
@@ -58,21 +55,23 @@ class Curve:
 def train(make_trainer, task, curve):
     logging.disable(logging.WARNING)  # An early model's translations run into the length limit.
     trainer, watch = make_trainer(task), Stopwatch()
-    # Ours has already prepared its first block.
-    before = trainer.batches.seconds if hasattr(trainer, "batches") else 0
 
     def translate():
         translator = Translator.from_model(trainer.model, task.family)
         return translator.translate(curve.sources, num_beams=1, batch_size=64)
 
-    train_until(trainer, watch, lambda step: curve.is_done(step, before + watch.seconds, translate))
+    def is_done(step):
+        with watch.paused():
+            return curve.is_done(step, watch.seconds, translate)
+
+    train_until(trainer, is_done)
     return curve.points
 
 
 def train_joeynmt(options, settings, task, curve):
     folder, vocabulary = new_folder(), task.family.vocabularies["target"]
     valid = task.family.encode_pairs(curve.sources, curve.references, task.ingredient.direction)
-    for split, sides in {"train": task.encoded(), "valid": valid}.items():
+    for split, sides in {"train": task.encoded, "valid": valid}.items():
         for side, rows in zip(("source", "target"), sides, strict=True):
             # It adds an end of sentence, and four special tokens, of its own.
             write_lines(folder / f"{split}.{side}", (" ".join(map(str, it[:-1])) for it in rows))

@@ -1,150 +1,150 @@
-"""Translating and back-translating a file, beside batched `generate` with the same beam.
+"""Translating a file, beside batched `generate` with the same beam and precision.
 
-OMP_NUM_THREADS=1 python benchmarks/translation_speed.py MODEL SOURCES REFERENCES [--json]
+OMP_NUM_THREADS=1 python benchmarks/translation_speed.py MODEL SOURCES [--references FILE] [--json]
 
-The model is one that was trained here on one direction. `generate` gets each distinct line once,
-in batches sorted by tokens, at the best of its batch sizes. All take turns, and the figure is the
-median of their CPU times, from lines to lines with the model loaded.
+All get the file's first distinct lines, and are timed from lines to lines with the model loaded.
+`generate` gets batches sorted by tokens, of the size that is fastest in a trial. On a CPU all take
+turns, a second at a time, and the trial has the lines of median length.
 """
 
 import argparse
-import json
 import logging
-import time
+import math
+import signal
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
-from statistics import median
 
 import torch
-from datasets import Dataset
 from sacrebleu import corpus_chrf
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoTokenizer
 
-from hf_lowmt import Translator, back_translate
+from hf_lowmt import Translator
 from hf_lowmt.corpus.lines import file_lines
+from hf_lowmt.decoding.sizing import safe_precision
+from hf_lowmt.models.hardware import DTYPES, best_device, without_cudnn_attention
+from hf_lowmt.models.loading import load_model
+from hf_lowmt.text.words import has_letters, normalize
 
-ENGINES = {
-    "translate": {},
-    "translate, CTranslate2": {"engine": "ctranslate2"},
-    "translate, CTranslate2 int8": {"engine": "ctranslate2", "quantization": "int8"},
+from timing_support import Stopwatch, has_gpu, in_turns, pass_turn, report
+
+_SIZES_ON_CPU, _SIZES_ON_GPU = [16, 32, 64, 128, 256, 512], [512, 2_048, 10_000]
+_ENGINES = {
+    "hf-lowmt": {},
+    "hf-lowmt, CTranslate2 int8": {"engine": "ctranslate2", "quantization": "int8"},
 }
 
 
-@torch.inference_mode()
-def generate(model, tokenizer, family, lines, beams, batch_size):
-    """Like each function that is timed, it maps lines to their translations."""
-    direction, limit = family.direction(None, None), model.generation_config.max_length
-    lines = list(dict.fromkeys(lines))
-    ids = dict(zip(lines, family.encode_sources(lines, direction), strict=True))
-    waiting, done = iter(sorted(lines, key=lambda it: -len(ids[it]))), {}
-    while batch := list(islice(waiting, batch_size)):
-        inputs = tokenizer.pad(
-            {"input_ids": [ids[it][:limit] for it in batch]}, return_tensors="pt"
+class Generate:
+    def __init__(self, location, direction):
+        model, self.family = load_model(location)
+        model.to(best_device())
+        self.model = model.to(DTYPES[safe_precision(model, self.family)])
+        self.tokenizer = AutoTokenizer.from_pretrained(self.family.folder)
+        self.direction = self.family.direction(*direction)
+        self.limit = model.generation_config.max_length or self.family.default_max_length
+
+    @torch.inference_mode()
+    @without_cudnn_attention  # Which would plan anew for each length.
+    def __call__(self, lines, beams, batch_size):
+        ids = dict(zip(lines, self.family.encode_sources(lines, self.direction), strict=True))
+        waiting, done = iter(sorted(lines, key=lambda line: -len(ids[line]))), {}
+        while batch := list(islice(waiting, batch_size)):
+            rows = {"input_ids": [ids[line][: self.limit] for line in batch]}
+            inputs = self.tokenizer.pad(rows, return_tensors="pt").to(self.model.device)
+            outputs = self.model.generate(**inputs, num_beams=beams, max_length=self.limit)
+            texts = self.tokenizer.batch_decode(outputs.tolist(), skip_special_tokens=True)
+            done.update(zip(batch, map(normalize, texts), strict=True))
+        return [done[line] for line in lines]
+
+
+def translate(options, engine, lines, beams):
+    """Loaded here, since CTranslate2's threads do not survive a fork."""
+    translator = Translator(options.model, **_ENGINES[engine])
+    work = partial(translator.translate, source=options.direction[0], target=options.direction[1])
+    return timed(partial(work, num_beams=beams), lines)
+
+
+def timed(work, lines):
+    """The seconds of `work(lines)`, after a warm-up, and its result."""
+    try:
+        work(lines[:2])
+        if not has_gpu():
+            signal.signal(signal.SIGVTALRM, lambda *_: pass_turn())
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.3, 0.3)
+        watch = Stopwatch()
+        result = work(lines)
+    except torch.OutOfMemoryError:
+        return math.inf, None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return watch.seconds, result
+
+
+def best_batch_size(generate, lines, beams, sizes):
+    """Larger sizes are tried until one is clearly slower than the best."""
+    if not has_gpu():
+        spare = max(len(lines) - max(sizes), 0) // 2
+        ids = dict(
+            zip(lines, generate.family.encode_sources(lines, generate.direction), strict=True)
         )
-        outputs = model.generate(**inputs, num_beams=beams)
-        texts = tokenizer.batch_decode(outputs, skip_special_tokens=True)
-        done.update(zip(batch, (" ".join(text.split()) for text in texts), strict=True))
-    return done
+        lines = sorted(lines, key=lambda line: len(ids[line]))[spare : len(lines) - spare]
+    rates = {}
+    for size in sizes:
+        rates[size] = len(lines) / timed(partial(generate, beams=beams, batch_size=size), lines)[0]
+        if rates[size] < 0.85 * max(rates.values()):
+            break
+    return max(rates, key=rates.get), {size: round(rate, 1) for size, rate in rates.items()}
 
 
-def translate(translator, lines, beams):
-    return dict(zip(lines, translator.translate(lines, num_beams=beams), strict=True))
-
-
-def translate_back(translator, lines, beams):
-    """Without the lines that its filters drop."""
-    source, target = translator.family.direction(None, None)
-    text = Dataset.from_dict({source: lines})
-    pairs = back_translate(text, translator, source, target, num_beams=beams).to_dict()
-    return dict(zip(pairs[source], pairs[target], strict=True))
-
-
-def timed(function):
-    started = time.process_time()
-    result = function()
-    return time.process_time() - started, result
-
-
-def race(peers, ours, rounds):
-    """The two peers that are fastest in a trial take part, and the faster of them counts."""
-    trial = {name: timed(run)[0] for name, run in peers.items()}
-    finalists = sorted(trial, key=trial.get)[:2]
-    runners = {name: peers[name] for name in finalists} | ours
-    seconds, outputs = {name: [] for name in runners}, {}
-    for _ in range(rounds):
-        for name, run in runners.items():
-            taken, outputs[name] = timed(run)
-            seconds[name].append(taken)
-    peer = min(finalists, key=lambda name: median(seconds[name]))
-    return trial, {name: (seconds[name], outputs[name]) for name in (peer, *ours)}
-
-
-def figures(result, peers_result, pairs):
-    (seconds, output), (peers_seconds, peers_output) = result, peers_result
-    sources, references = zip(*(pair for pair in pairs if pair[0] in output), strict=True)
-    own, theirs = ([it[line] for line in sources] for it in (output, peers_output))
-    chrf, peers_chrf = (corpus_chrf(it, [references]).score for it in (own, theirs))
-    return {
-        "seconds": [round(it, 3) for it in seconds],
-        "lines_per_second": round(len(pairs) / median(seconds), 1),
-        "times_generate": round(median(peers_seconds) / median(seconds), 2),
-        "lines": len(own),
-        "same_lines": sum(a == b for a, b in zip(own, theirs, strict=True)),
-        "chrf": round(chrf, 2),
-        "chrf_minus_generate": round(chrf - peers_chrf, 2),
-    }
-
-
-def measure(options):
-    files = options.sources, options.references
-    pairs = list(islice(zip(*map(file_lines, files), strict=True), options.lines))
-    lines = [source for source, _ in pairs]
-    model = AutoModelForSeq2SeqLM.from_pretrained(options.model)
-    translators = {
-        name: Translator(options.model, device="cpu", **it) for name, it in ENGINES.items()
-    }
-    default = translators["translate"]
-    plain = partial(generate, model, AutoTokenizer.from_pretrained(options.model), default.family)
-    for beams in sorted({1, model.generation_config.num_beams or 1}):
-        peers = {
-            f"generate, batches of {size}": partial(plain, lines, beams, size)
-            for size in options.batch_sizes
-        }
-        ours = {name: partial(translate, it, lines, beams) for name, it in translators.items()}
-        ours["back_translate"] = partial(translate_back, default, lines, beams)
-        trial, results = race(peers, ours, options.rounds)
-        peers_result = next(iter(results.values()))
-        yield {
+def measure(options, references, beams):
+    lines, generate = list(references), Generate(options.model, options.direction)
+    sizes = options.batch_sizes or (_SIZES_ON_GPU if has_gpu() else _SIZES_ON_CPU)
+    size, trial = best_batch_size(generate, lines, beams, sizes)
+    peer = f"generate, batches of {size}"
+    jobs = {peer: partial(timed, partial(generate, beams=beams, batch_size=size), lines)}
+    for engine in islice(_ENGINES, 1 + options.int8):
+        jobs[engine] = partial(translate, options, engine, lines, beams)
+    results = in_turns(jobs)
+    rows = [
+        {
             "beams": beams,
-            "trial_seconds": {name: round(it, 3) for name, it in trial.items()},
-            "results": {name: figures(it, peers_result, pairs) for name, it in results.items()},
+            "engine": name,
+            "lines_a_second": round(len(lines) / seconds, 1),
+            "times_generate": round(results[peer][0] / seconds, 2),
+            "same_lines": sum(map(str.__eq__, texts, results[peer][1])),
         }
+        for name, (seconds, texts) in results.items()
+    ]
+    for row, (_, texts) in zip(rows, results.values(), strict=True) if options.references else ():
+        row["chrf"] = round(corpus_chrf(texts, [list(references.values())]).score, 2)
+    return rows, trial
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("sources", type=Path)
-    parser.add_argument("references", type=Path)
-    parser.add_argument("--lines", type=int, help="only the first so many")
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32, 64, 128, 256])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--references", type=Path)
+    parser.add_argument("--direction", nargs=2, default=[None, None], metavar="CODE")
+    parser.add_argument("--lines", type=int, default=10_000)
+    parser.add_argument("--beams", type=int, nargs="+", default=[1, 4])
+    parser.add_argument("--batch-sizes", type=int, nargs="+", help="to try for generate, rising")
+    parser.add_argument("--int8", action="store_true", help="also CTranslate2 in int8")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     logging.getLogger("hf_lowmt").setLevel(logging.ERROR)
-    searches = list(measure(options))
-    if options.json:
-        setting = {"model": options.model, "threads": torch.get_num_threads()}
-        print(json.dumps(setting | {"searches": searches}, indent=2))
-        return
-    for search in searches:
-        for name, it in search["results"].items():
-            print(
-                f"beam {search['beams']}, {name}: {it['lines_per_second']} lines/s, "
-                f"{it['times_generate']} times, {it['same_lines']} of {it['lines']} lines the "
-                f"same, chrF {it['chrf']} ({it['chrf_minus_generate']:+})"
-            )
+    given = file_lines(options.references) if options.references else repeat("")
+    pairs = zip(map(normalize, file_lines(options.sources)), given, strict=False)
+    distinct = {line: reference for line, reference in pairs if has_letters(line)}
+    references = dict(islice(distinct.items(), options.lines))
+    measured = {beams: measure(options, references, beams) for beams in options.beams}
+    report(
+        options,
+        [row for rows, _ in measured.values() for row in rows],
+        lines=len(references),
+        lines_a_second_in_the_trial={beams: trial for beams, (_, trial) in measured.items()},
+    )
 
 
 if __name__ == "__main__":

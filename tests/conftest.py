@@ -20,7 +20,6 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     DISABLE_SAFETENSORS_CONVERSION="1",
     NO_PROXY="127.0.0.1",
-    CUDA_VISIBLE_DEVICES="",
     OMP_NUM_THREADS="1",
     TOKENIZERS_PARALLELISM="false",
     GLOO_SOCKET_IFNAME="lo",
@@ -41,6 +40,20 @@ datasets.config.USE_PARQUET_EXPORT = False
 datasets.disable_progress_bars()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The other tests expect a CPU's results, and CUDA cannot be hidden once it has started."""
+    if config.option.markexpr != "gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA GPU, and `-m gpu`, as in `make test-gpu`")
 
 
 def pytest_collection_finish():

@@ -3,6 +3,7 @@
 import os
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import torch
 from transformers import TrainerCallback
@@ -20,6 +21,7 @@ from hf_lowmt.training.token_noise import TokenNoise
 from checkpoint_support import MAKERS
 from graph_support import Operations, RecordedGraph, act_out_graphs
 from training_support import (
+    blocks_for,
     joined,
     make_blocks,
     make_family,
@@ -128,12 +130,9 @@ def test_each_family_passes_the_check_in_bf16_and_is_replayed(
     name, checkpoint, tmp_path, monkeypatch, caplog
 ):
     act_out_graphs(monkeypatch)
-    model, _ = load_model(checkpoint(name))
+    model, family = load_model(checkpoint(name))
+    blocks = blocks_for(family)
     caplog.clear()
-    blocks = make_blocks(budget=128)
-    blocks._first_pairs[:] = [
-        tuple([token % 90 + 4 for token in side] for side in pair) for pair in blocks._first_pairs
-    ]
     trained(tmp_path, graph=True, model=model, blocks=blocks, max_steps=2, bf16=True)
     assert (RecordedGraph.replays, caplog.text) == (4, "")
 
@@ -240,8 +239,6 @@ def test_on_another_device_it_has_one_shape_and_reads_nothing_back(name, lora, c
 
 
 def test_workers_end_with_the_run(tmp_path):
-    import psutil
-
     before = set(psutil.Process(os.getpid()).children())
     trained(tmp_path, dataloader_num_workers=2)
     assert set(psutil.Process(os.getpid()).children()) <= before

@@ -16,7 +16,6 @@ from hf_lowmt import InputError, RandomNoise, Translator
 from hf_lowmt.models.hardware import best_precision
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches
-from hf_lowmt.training.blocks import Blocks
 from hf_lowmt.training.checkpoints import latest_checkpoint
 from hf_lowmt.training.loss import logits_loss
 from hf_lowmt.training.mixture import Ingredient, Mixture
@@ -25,6 +24,7 @@ from hf_lowmt.training.word_cache import pair_encoder
 
 from training_support import (
     DIRECTION,
+    blocks_of,
     gradient_of_first_step,
     joined,
     make_blocks,
@@ -68,14 +68,6 @@ def test_weights_are_shares_of_the_pairs_and_upsampled_rows_get_fresh_noise():
     assert Counter(targets)["a3"] == 40
     assert len(set(sources)) == 500
     assert sum(source.startswith("una frase bastante larga b") for source in sources) == 100
-
-
-def blocks_of(lengths, budget, max_length=41):
-    corpus = Dataset.from_dict(
-        {code: ["a " * pair[side] for pair in lengths] for side, code in enumerate(DIRECTION)}
-    )
-    mixture = Mixture([Ingredient(corpus, DIRECTION, 1)], seed=0)
-    return Blocks(mixture, make_family(), budget, max_length)
 
 
 def words_of(batches):

@@ -70,6 +70,15 @@ def make_model(layers=1, dropout=0.0):
     return build_model(preset, make_tokenizer(), seed=0)
 
 
+def blocks_of(lengths, budget, max_length=41):
+    """Of pairs with so many words a side, each of which is one token."""
+    corpus = Dataset.from_dict(
+        {code: ["a " * pair[side] for pair in lengths] for side, code in enumerate(DIRECTION)}
+    )
+    mixture = Mixture([Ingredient(corpus, DIRECTION, 1)], seed=0)
+    return Blocks(mixture, make_family(), budget, max_length)
+
+
 def make_blocks(budget=250, noise=None, packed=False):
     noised = Ingredient(
         Dataset.from_dict(PAIRS), DIRECTION, 1, [RandomNoise("aeo", column="spa_Latn")]
@@ -78,6 +87,13 @@ def make_blocks(budget=250, noise=None, packed=False):
     if packed:
         blocks.packing = blocks.suitable_packing()
     return blocks
+
+
+def blocks_for(family, budget=128):
+    """The sample, in a checkpoint's own tokens."""
+    direction = ("eng_Latn", "fra_Latn") if family.name == "generic" else DIRECTION
+    corpus = Dataset.from_dict(dict(zip(direction, PAIRS.values(), strict=True)))
+    return Blocks(Mixture([Ingredient(corpus, direction, 1)], seed=0), family, budget, 64)
 
 
 def make_trainer(folder, scorer=None, dropout=0.0, model=None, blocks=None, **settings):

@@ -138,6 +138,7 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
         """Unless the packed step fails its check in some process."""
         args = self.args
         loss: Any = self._loss
+        self.accelerator.free_memory()  # Of the systems that were trained before.
         if args.world_size > 1:
             for weight in self.model.parameters():
                 torch.distributed.broadcast(weight.data, 0)
