@@ -8,6 +8,10 @@ export PYTHONDONTWRITEBYTECODE :=
 DATA ?= ../shared/data
 KHASI := $(DATA)/wmt-indic-eng-kha
 
+# Where nothing can be installed, name a Python that has all: make test-gpu WITH=python3
+GPU_PYTHON := $(or $(WITH),$(BIN)/python)
+GPU_INSTALL := $(if $(WITH),,.venv/installed-dev)
+
 .PHONY: demo test test-gpu bench-gpu lint
 
 demo: .venv/installed
@@ -17,14 +21,14 @@ test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 	if command -v nvidia-smi >/dev/null; then $(MAKE) test-gpu; fi
 
-test-gpu: .venv/installed-dev
-	$(BIN)/python -m pytest -m gpu tests/test_gpu.py
+test-gpu: $(GPU_INSTALL)
+	$(GPU_PYTHON) -m pytest -m gpu tests/test_gpu.py
 
-bench-gpu: .venv/installed-dev
+bench-gpu: $(GPU_INSTALL)
 	rm -rf runs/bench-gpu
-	$(BIN)/python benchmarks/train_command.py $(DATA)/few-pairs/eng-kha --out runs/bench-gpu --device cuda
-	$(BIN)/python benchmarks/translation_speed.py runs/bench-gpu/systems/trained/model $(KHASI)/train.eng_Latn.gz
-	$(BIN)/python benchmarks/training_throughput.py $(KHASI) --presets tiny small base nllb-600m
+	$(GPU_PYTHON) benchmarks/train_command.py $(DATA)/few-pairs/eng-kha --out runs/bench-gpu --device cuda
+	$(GPU_PYTHON) benchmarks/translation_speed.py runs/bench-gpu/systems/trained/model $(KHASI)/train.eng_Latn.gz
+	$(GPU_PYTHON) benchmarks/training_throughput.py $(KHASI) --presets tiny small base nllb-600m
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -235,6 +235,9 @@ def our_pace(task, seconds, **settings):
     trainer, tokens = our_trainer(task, **settings), [0, 0]
 
     def counts(step):
+        packed = trainer.packed_step
+        if trainer.args.packing and not (packed and packed.has_graph == trainer.args.cuda_graph):
+            raise SystemExit("the packed step or its graph was given up, as the warning says")
         batch = trainer.batches.batch(step - 1)
         tokens[0] += np.count_nonzero(batch.source_segments)
         tokens[1] += batch.target_tokens
@@ -242,8 +245,6 @@ def our_pace(task, seconds, **settings):
 
     round_steps = _ROUND_STEPS if has_gpu() else 1
     taken, sources, targets, in_blocks = timed_steps(trainer, seconds, round_steps, counts)
-    if trainer.args.packing and not trainer.packed_step:
-        raise SystemExit("the packed step failed its check")
     blocks = trainer.blocks
     preparing = 0 if trainer.args.dataloader_num_workers else blocks.seconds / blocks.target_tokens
     return Pace((taken - in_blocks) / targets + preparing, preparing, sources / targets)

@@ -13,6 +13,7 @@ from functools import partial
 import torch
 
 from hf_lowmt import InputError
+from hf_lowmt.models.hardware import is_out_of_memory
 
 from timing_support import has_gpu, in_turns, report
 from trainers_support import SHAPES, Task, our_pace, parser_for, read_split, stock_pace
@@ -38,7 +39,9 @@ def figures(pace_of):
     torch.cuda.reset_peak_memory_stats()
     try:
         return 1 / pace_of().seconds, round(torch.cuda.max_memory_reserved() / 2**30, 1)
-    except (torch.OutOfMemoryError, InputError):
+    except (RuntimeError, InputError) as error:
+        if not is_out_of_memory(error.__cause__ or error):
+            raise
         return 0, None
 
 

@@ -107,7 +107,7 @@ class RecordedGraph(TorchDispatchMode):
         return {id(storage): storage for storage in storages}
 
 
-def act_out_graphs(monkeypatch, graph=RecordedGraph):
+def act_out_graphs(monkeypatch, graph=RecordedGraph, free_memory=2**40):
     """Put stand-ins in the place of what `torch.cuda` has for capturing."""
     stream = SimpleNamespace(wait_stream=lambda _: None)
     generator = SimpleNamespace(clone_state=lambda: None, graphsafe_set_state=lambda _: None)
@@ -115,6 +115,8 @@ def act_out_graphs(monkeypatch, graph=RecordedGraph):
         "Stream": lambda: stream,
         "current_stream": lambda: stream,
         "stream": nullcontext,
+        "empty_cache": lambda: None,
+        "mem_get_info": lambda: (free_memory, 2**40),
         "current_device": lambda: 0,
         "default_generators": [generator],
         "CUDAGraph": graph,

@@ -59,6 +59,7 @@ def assert_as_its_own(model):
 def small_chunks(monkeypatch):
     monkeypatch.setattr("hf_lowmt.training.loss._CHUNK_LOGITS_ON_CPU", 1)
     monkeypatch.setattr("hf_lowmt.training.loss._FEWEST_CHUNK_ROWS", 50)
+    monkeypatch.setattr("hf_lowmt.training.loss._MATRIX_ROWS", 64)
 
 
 @pytest.mark.parametrize("name", MAKERS)

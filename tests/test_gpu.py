@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import TrainerCallback
 
 from hf_lowmt import Translator
 from hf_lowmt.decoding.engine import Search
@@ -54,8 +55,18 @@ def warnings(caplog):
     ]
 
 
+class GraphWatch(TrainerCallback):
+    def __init__(self, trainer):
+        self.trainer = trainer
+
+    def on_step_end(self, *_, **__):
+        step = self.trainer.packed_step
+        self.trainer.had_graph = bool(step and step.has_graph)
+
+
 def trained(folder, **settings):
     trainer = make_trainer(folder, **STEPS | settings)
+    trainer.add_callback(GraphWatch(trainer))
     trainer.fit()
     assert trainer.model.device.type == best_device().type
     return trainer
@@ -64,7 +75,7 @@ def trained(folder, **settings):
 def assert_learned(trainer, *, by_graph=True):
     losses = [log["loss"] for log in trainer.state.log_history if "loss" in log]
     assert sum(losses[-3:]) < sum(losses[:3])
-    assert bool(trainer.packed_step and trainer.args.cuda_graph) == by_graph
+    assert trainer.had_graph == by_graph
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -100,14 +111,18 @@ def test_what_is_not_trained_stays(way, half, checkpoint, tmp_path, warnings):
     assert not warnings()
 
 
-@pytest.mark.parametrize("way", ["graph", "sorted", "own pass"])
+@pytest.mark.parametrize("way", ["graph", "recomputing", "sorted", "own pass"])
 @pytest.mark.parametrize("length", LENGTHS)
 def test_the_lengths_at_which_cudnn_fails_train(length, way, half, tmp_path, warnings):
     """In rows of that width, with filler, and with cuDNN's attention allowed by the caller."""
     model = build_model(PRESETS["tiny"], make_tokenizer(), seed=0)
     words = [(length - 1, length - 1), (length - 1, 5), (3, length - 1), (2, 2), (9, 4)]
     blocks = blocks_of(words, budget=6 * length, max_length=length)
-    ways = {"sorted": {"packing": False}, "own pass": {"gradient_checkpointing": True}}
+    ways = {
+        "sorted": {"packing": False},
+        "recomputing": {"gradient_checkpointing": True},
+        "own pass": {"neftune_noise_alpha": 0.0},
+    }
     settings = {"learning_rate": 1e-3, **half, **ways.get(way, {})}
     assert torch.backends.cuda.cudnn_sdp_enabled()
     assert_learned(
@@ -117,20 +132,21 @@ def test_the_lengths_at_which_cudnn_fails_train(length, way, half, tmp_path, war
     assert not warnings()
 
 
-def change_of(trainer):
-    return joined(trainer.model.parameters()).cpu() - joined(make_model().parameters())
-
-
 def test_replays_and_a_resumed_run_give_the_weights_of_plain_steps(half, tmp_path, warnings):
     """Up to rounding: some of a GPU's sums have no fixed order. Other dropout would show."""
-    settings = {"eval_steps": 4, "dropout": 0.3, "muon": True, "warmup_steps": 6, **half}
-    plain = trained(tmp_path / "a", scorer=scripted(1, 2, 3), cuda_graph=False, **settings)
-    unbroken = trained(tmp_path / "b", scorer=scripted(1, 2, 3), **settings)
+
+    def change(name, *scores, **more):
+        # With heads large enough for the fused attention kernel.
+        start, model = (make_model(dropout=0.3, width=64) for _ in range(2))
+        settings = {"eval_steps": 4, "muon": True, "warmup_steps": 6, **half, **more}
+        trained(tmp_path / name, model=model, scorer=scripted(*scores), **settings)
+        return joined(model.parameters()).cpu() - joined(start.parameters())
+
+    plain, unbroken = change("a", 1, 2, 3, cuda_graph=False), change("b", 1, 2, 3)
     with pytest.raises(StopIteration):
-        trained(tmp_path / "c", scorer=scripted(1), **settings)
-    resumed = trained(tmp_path / "c", scorer=scripted(2, 3), **settings)
-    assert relative_error(change_of(unbroken), change_of(plain)) < 0.05
-    assert relative_error(change_of(resumed), change_of(unbroken)) < 0.05
+        change("c", 1)
+    assert relative_error(unbroken, plain) < 0.05
+    assert relative_error(change("c", 2, 3), unbroken) < 0.05
     assert not warnings()
 
 
@@ -200,6 +216,6 @@ def test_a_run_goes_on_after_a_capture_that_failed(tmp_path, warnings):
         inputs[0].sum().item()
 
     model.get_decoder().layer_norm.register_forward_pre_hook(read_back)
-    assert_learned(trained(tmp_path, model=model))
+    assert_learned(trained(tmp_path, model=model), by_graph=False)
     [warning] = warnings()
     assert "without a CUDA graph" in warning

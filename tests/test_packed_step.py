@@ -125,6 +125,14 @@ def test_a_run_with_graphs_resumes_exactly(tmp_path, monkeypatch):
     assert scales[0] == scales[1] != 2**16
 
 
+def test_a_run_that_was_not_packed_or_fused_resumes_packed(tmp_path):
+    settings = {"eval_steps": 2, "optim": "adamw_torch"}
+    with pytest.raises(StopIteration):
+        trained(tmp_path, scorer=scripted(1), packing=False, **settings)
+    resumed = trained(tmp_path, scorer=scripted(2, 3), **settings)
+    assert (resumed.scores, bool(resumed.packed_step)) == ({2: 1, 4: 2, 5: 3}, True)
+
+
 @pytest.mark.parametrize("name", MAKERS)
 def test_each_family_passes_the_check_in_bf16_and_is_replayed(
     name, checkpoint, tmp_path, monkeypatch, caplog
@@ -146,7 +154,7 @@ class DeafGraph(RecordedGraph):
 class RefusedGraph(RecordedGraph):
     def __torch_dispatch__(self, operation, *others):
         if self.refused in str(operation):
-            raise RuntimeError("operation failed during capture\nand more")
+            raise torch.OutOfMemoryError("CUDA out of memory\nand more")
         return super().__torch_dispatch__(operation, *others)
 
 
@@ -154,8 +162,9 @@ class RefusedGraph(RecordedGraph):
     ("refused", "message"),
     [
         (None, "differs by"),
-        ("cummax", "capturing failed: operation failed during capture"),
-        ("adamw", "capturing failed: operation failed during capture"),
+        ("no operation", "it leaves 0.2 GiB of memory"),
+        ("cummax", "capturing failed: CUDA out of memory"),
+        ("adamw", "capturing failed: CUDA out of memory"),
     ],
 )
 def test_a_graph_that_is_wrong_or_fails_is_named_and_not_used(
@@ -163,7 +172,9 @@ def test_a_graph_that_is_wrong_or_fails_is_named_and_not_used(
 ):
     expected = weights_of(trained(tmp_path / "a", dropout=0.1))
     monkeypatch.setattr(RefusedGraph, "refused", refused, raising=False)
-    act_out_graphs(monkeypatch, RefusedGraph if refused else DeafGraph)
+    act_out_graphs(
+        monkeypatch, RefusedGraph if refused else DeafGraph, 2**28 if "leaves" in message else 2**40
+    )
     assert torch.equal(weights_of(trained(tmp_path / "b", graph=True, dropout=0.1)), expected)
     [warning] = caplog.messages
     assert "without a CUDA graph" in warning
@@ -174,7 +185,7 @@ def test_a_graph_that_is_wrong_or_fails_is_named_and_not_used(
 def test_a_wrong_kernel_is_named_and_the_models_own_pass_trains(
     tmp_path, monkeypatch, caplog, fault
 ):
-    expected = weights_of(trained(tmp_path / "a", packing=False, gradient_checkpointing=True))
+    expected = weights_of(trained(tmp_path / "a", packing=False, neftune_noise_alpha=0.0))
 
     def faulty(query, key, value, mask, *others):
         if fault == "error":

@@ -111,6 +111,7 @@ def test_a_sentence_that_noise_made_wider_than_a_packed_row_is_cut():
     blocks = blocks_of([(70, 3), (3, 70), (15, 15)], budget=16, max_length=16)
     blocks.packing = blocks.suitable_packing()
     assert words_of(blocks[0]) == [(3, 15), (15, 15), (31, 3)]
+    assert {ids[-1] for batch in blocks[0] for pair in batch.pairs() for ids in pair} == {2}
 
 
 @given(st.lists(st.text("ael.1ñ▁ \t\n\x1c\xa0\u0301\u2000\u200d") | st.text(), max_size=4))
@@ -186,11 +187,23 @@ def test_a_gpu_gets_packed_batches_from_workers_that_read_far_ahead(tmp_path, mo
             TranslationArguments(str(tmp_path), bf16=False, packing=True, **obstacle)
 
 
-def test_recomputing_activations_gives_the_same_gradient(tmp_path):
-    expected, _ = gradient_of_first_step(tmp_path / "a")
-    gradient, args = gradient_of_first_step(tmp_path / "b", gradient_checkpointing=True)
-    assert args.recomputes
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"packing": True}, {"gradient_checkpointing_kwargs": {"use_reentrant": False}}],
+    ids=["sorted", "packed", "by the model's own pass"],
+)
+def test_recomputing_activations_gives_the_same_gradient_and_keeps_fewer(tmp_path, settings):
+    def gradient_and_kept(folder, **more):
+        kept = []
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda saved: kept.append(1) or saved, lambda saved: saved
+        ):
+            return gradient_of_first_step(folder, **settings, **more)[0], len(kept)
+
+    expected, usual = gradient_and_kept(tmp_path / "a")
+    gradient, fewer = gradient_and_kept(tmp_path / "b", gradient_checkpointing=True)
     assert relative_error(gradient, expected) < 1e-5
+    assert fewer < 0.8 * usual
 
 
 @either_step

@@ -58,10 +58,10 @@ def make_tokenizer():
     return load_tokenizer(make_family().folder)
 
 
-def make_model(layers=1, dropout=0.0):
+def make_model(layers=1, dropout=0.0, width=16):
     preset = dataclasses.replace(
         PRESETS["tiny"],
-        width=16,
+        width=width,
         feed_forward=32,
         encoder_layers=layers,
         decoder_layers=layers,

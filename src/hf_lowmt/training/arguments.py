@@ -55,7 +55,6 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         self.bf16 = self.bf16 or precision == "bf16"
         self.fp16 = self.fp16 or precision == "fp16"
         self.dataloader_pin_memory &= device.type == "cuda"
-        self.cuda_graph &= device.type == "cuda"
         if self.dataloader_num_workers is None:
             spare_cores = min(max(cores_per_process() - 1, 1), _MOST_WORKERS)
             self.dataloader_num_workers = spare_cores if device.type == "cuda" else 0
@@ -72,12 +71,14 @@ class TranslationArguments(Seq2SeqTrainingArguments):
                     + ", ".join(_ADAMW)
                 )
         if self.packing and self.needs_own_forward:
-            raise InputError("packing goes with neither gradient_checkpointing nor NEFTune")
+            raise InputError("packing goes with neither NEFTune nor gradient_checkpointing_kwargs")
         if self.packing is None:
             can_pack = self.optim in _ADAMW and not self.needs_own_forward
             self.packing = can_pack and device.type == "cuda"
         if self.packing:
             self.optim = OptimizerNames.ADAMW_TORCH_FUSED
+        # Recomputing sets the state of the random generator, which a graph cannot hold.
+        self.cuda_graph &= self.packing and device.type == "cuda" and not self.recomputes
 
     def rehearse(self) -> None:
         """Build what Trainer builds only at its start, so that a bad setting fails early."""
@@ -111,7 +112,9 @@ class TranslationArguments(Seq2SeqTrainingArguments):
     @property
     def needs_own_forward(self) -> bool:
         """Whether a setting acts on modules that the fast forward pass does not call."""
-        return self.recomputes or self.neftune_noise_alpha is not None
+        names = ["gradient_checkpointing_kwargs", "activation_checkpointing_kwargs"]
+        recomputes_in_its_way = self.recomputes and any(getattr(self, name, None) for name in names)
+        return recomputes_in_its_way or self.neftune_noise_alpha is not None
 
     def _check_ranges(self) -> None:
         positive = [

@@ -92,9 +92,14 @@ class Blocks(torch.utils.data.Dataset[list[Batch]]):
         return [
             pair
             if len(pair[0]) <= sources and len(pair[1]) <= targets
-            else (pair[0][:sources], pair[1][:targets])
+            else (_shortened(pair[0], sources), _shortened(pair[1], targets))
             for pair in pairs
         ]
+
+
+def _shortened(ids: list[int], length: int) -> list[int]:
+    """It keeps its end token."""
+    return ids[:-1][: length - 1] + ids[-1:]
 
 
 def too_long_rows(ingredient: Ingredient, family: Family, limit: int) -> NDArray[np.int64]:

@@ -17,6 +17,7 @@ def capture(work: Work) -> Work:
     A replay runs no Python. So `work` must read and write tensors that stay alive, take no number
     from Python that changes, and read nothing back from the GPU.
     """
+    torch.cuda.empty_cache()  # A new stream cannot use what the others have freed.
     stream, usual_stream = torch.cuda.Stream(), torch.cuda.current_stream()
     stream.wait_stream(usual_stream)
     # This context also puts the usual stream back after a failure, which the graph's does not.
@@ -32,5 +33,17 @@ def capture(work: Work) -> Work:
         except RuntimeError as error:
             # A failure leaves the generator in its capturing state, in which it refuses to draw.
             generator.graphsafe_set_state(state)
-            raise CaptureError(f"capturing failed: {error}".splitlines()[0]) from error
+            # Ending a capture that has failed raises an error of its own, which says nothing.
+            cause = error.__context__ or error
+            raise CaptureError(f"capturing failed: {cause}".splitlines()[0]) from error
     return graph.replay
+
+
+def require_room(size: int) -> None:
+    """A graph keeps its memory for itself. Raises `CaptureError` unless `size` bytes are left."""
+    free, _ = torch.cuda.mem_get_info()
+    if free < size:
+        raise CaptureError(
+            f"it leaves {free / 2**30:.1f} GiB of memory, and the optimizer and validation need "
+            f"{size / 2**30:.1f}"
+        )

@@ -12,6 +12,8 @@ IGNORED_LABEL = -100
 _CHUNK_LOGITS_ON_CPU = 2**22
 _CHUNK_LOGITS_ON_GPU = 2**27
 _FEWEST_CHUNK_ROWS = 512
+# Of the output matrix, whose gradient is added up in parts so that it is never held twice.
+_MATRIX_ROWS = 2**16
 
 
 class _SummedCrossEntropy(torch.autograd.Function):
@@ -57,8 +59,6 @@ class _OutputLayerLoss(torch.autograd.Function):
             output_matrix(matrix, states.dtype),
             matrix.mean(0),
         )
-        # fp16 cannot hold a small probability, whose logarithm is the loss.
-        softmax_dtype = torch.float32 if states.dtype == torch.float16 else states.dtype
         # Smoothing pulls on all logits alike, so its part needs no pass over them.
         of_matrix, of_states, losses = None, [], []
         if ctx.needs_input_grad[1]:
@@ -66,21 +66,18 @@ class _OutputLayerLoss(torch.autograd.Function):
             of_matrix = pull.repeat(vocabulary, 1)
         size = _chunk_rows(matrix)
         for rows, ids in zip(states.split(size), labels.clamp(min=0).split(size), strict=True):
-            # On a CPU, `scatter_` would convert the whole chunk from bf16 and back.
-            at_label = torch.arange(len(ids), device=ids.device), ids
             logits, mean_logit = rows @ weights.T, (rows * mean_row).sum(1)
             logits[:, vocabulary:].fill_(-torch.inf)
             if bias is not None:
                 logits[:, :vocabulary].add_(bias)
                 mean_logit += bias.mean()
-            gradient = logits.softmax(1, dtype=softmax_dtype)
-            of_label, gradient = gradient[at_label].float(), gradient.to(states.dtype)
-            above_mean = logits[at_label] - mean_logit
-            losses.append(smoothing * above_mean - of_label.clamp(min=1e-37).log())
-            gradient[at_label] = (of_label - (1 - smoothing)).to(gradient.dtype)
-            of_states.append(gradient @ weights - smoothing * mean_row)
+            losses.append(_turn_into_gradient(logits, ids, mean_logit, smoothing))
+            of_states.append(logits @ weights - smoothing * mean_row)
             if of_matrix is not None:
-                of_matrix += (gradient.T @ rows)[:vocabulary]
+                for start in range(0, vocabulary, _MATRIX_ROWS):
+                    part = of_matrix[start : start + _MATRIX_ROWS]
+                    part += (logits[:, start : start + _MATRIX_ROWS].T @ rows)[: len(part)]
+            del logits
         ctx.gradients = torch.cat(of_states) * counted, of_matrix
         return (torch.cat(losses) * counted.squeeze(1)).sum()
 
@@ -90,6 +87,25 @@ class _OutputLayerLoss(torch.autograd.Function):
         (of_states, of_matrix), ctx.gradients = ctx.gradients, None
         of_matrix = None if of_matrix is None else of_matrix.mul_(upstream)
         return of_states * upstream, of_matrix, None, None, None
+
+
+def _turn_into_gradient(
+    logits: Tensor, ids: Tensor, mean_logit: Tensor, smoothing: float
+) -> Tensor:
+    """Overwrite `logits` with their gradient, less the smoothing's, and return each row's loss."""
+    # On a CPU, `scatter_` would convert the whole chunk from bf16 and back.
+    at_label = torch.arange(len(ids), device=ids.device), ids
+    label_logit = logits[at_label].float()
+    # fp16 cannot hold a small probability, so there its logarithm is found from the highest.
+    highest_logit = logits.amax(1).float() if logits.dtype == torch.float16 else None
+    probabilities = torch.softmax(logits, 1, out=logits)
+    of_label = probabilities[at_label].float()
+    if highest_logit is None:
+        log_probability = of_label.clamp(min=1e-37).log()
+    else:
+        log_probability = label_logit - highest_logit + probabilities.amax(1).float().log()
+    probabilities[at_label] = (of_label - (1 - smoothing)).to(logits.dtype)
+    return smoothing * (label_logit - mean_logit) - log_probability
 
 
 def _chunk_rows(matrix: Tensor) -> int:

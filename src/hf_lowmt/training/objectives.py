@@ -22,10 +22,11 @@ class FastLoss(nn.Module):
     Masks and positions are made on the device, and no value is read back from there.
     """
 
-    def __init__(self, model: PreTrainedModel, smoothing: float) -> None:
+    def __init__(self, model: PreTrainedModel, smoothing: float, recomputes: bool = False) -> None:
         super().__init__()
         self.model = model
         self.smoothing = smoothing
+        self.recomputes = recomputes
         self._transformer = Transformer(model)
 
     def forward(self, batch: Batch, layouts: tuple[Layout, Layout] | None = None) -> Tensor:
@@ -41,7 +42,10 @@ class FastLoss(nn.Module):
             embeddings.source, ids, source.tokens(_positions(encoder, sources)), zeroed
         )
         within_source = _self_attention(encoder, source, _visible(sources, sources), dtype)
-        encoded = encoder.run(states, encoder.layers(dtype), within_source).to(dtype)
+        encoded = encoder.run(
+            states, encoder.layers(dtype), within_source, recomputes=self.recomputes
+        )
+        encoded = encoded.to(dtype)
 
         positions = _positions(decoder, targets)
         start = self.model.config.decoder_start_token_id
@@ -56,7 +60,9 @@ class FastLoss(nn.Module):
             key, value = source.split_heads(layer.source(encoded), 2, decoder.heads)
             return target.join_heads(decoder.attend(query, key, value, mask))
 
-        states = decoder.run(states, decoder.layers(dtype), within_target, to_source)
+        states = decoder.run(
+            states, decoder.layers(dtype), within_target, to_source, recomputes=self.recomputes
+        )
         return output_layer_loss(
             transformer.for_output_layer(states).to(dtype),
             embeddings.output,
@@ -95,8 +101,10 @@ class OwnLoss(nn.Module):
 
 
 def on_device(batch: Batch, device: torch.device) -> Batch:
-    """From arrays to tensors."""
-    return Batch(*(torch.from_numpy(array).to(device, non_blocking=True) for array in batch))
+    """From arrays to tensors. Only CUDA takes its own copy before it lets the host go on."""
+    return Batch(
+        *(torch.from_numpy(array).to(device, non_blocking=device.type == "cuda") for array in batch)
+    )
 
 
 def _self_attention(stack: Stack, layout: Layout, is_visible: Tensor, dtype: torch.dtype) -> Attend:

@@ -12,10 +12,12 @@ from torch import Tensor
 from hf_lowmt.models.hardware import computing_in
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batch import Batch, Shape
-from hf_lowmt.training.graphs import CaptureError, Work, capture
+from hf_lowmt.training.graphs import CaptureError, Work, capture, require_room
 from hf_lowmt.training.loss_scale import LossScale
 
 logger = logging.getLogger(__name__)
+
+_BYTES_FOR_A_KV_CACHE = 2**29
 
 
 class PackedStep:
@@ -60,6 +62,11 @@ class PackedStep:
             self._replay_backward = capture(self._backward)
         finally:
             self.zero_gradients()
+
+    def require_room(self) -> None:
+        """Beside the graph, for AdamW's two moments and validation's weights in half precision."""
+        all_weights = sum(weight.numel() for weight in self._loss.parameters())
+        require_room(8 * len(self._gradient) + 2 * all_weights + _BYTES_FOR_A_KV_CACHE)
 
     def release(self) -> None:
         """Go on without graphs, and free their memory."""

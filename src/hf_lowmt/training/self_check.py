@@ -1,6 +1,7 @@
 """Before a run trusts its packed step, the step must give what the model's own forward does."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from transformers import PreTrainedModel
 from hf_lowmt.models.hardware import Precision, computing_in, is_out_of_memory, seeded
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batch import Batch
+from hf_lowmt.training.graphs import CaptureError
 from hf_lowmt.training.objectives import OwnLoss, on_device
 from hf_lowmt.training.packed_step import PackedStep, warn_of_graph
 from hf_lowmt.training.sorting import sorted_batches
@@ -44,29 +46,34 @@ def prove(
     """
     with seeded(0, args.device):
         expected = _OwnResult(model.eval(), args, batch)
+        # It is captured on filler, so a graph that ignores its input fails.
+        of_graph = args.cuda_graph and (
+            _fault_in(step.capture) or _fault_in(expected.compare, step)
+        )
+        step.release()
+        if of_graph:
+            warn_of_graph(args, of_graph)
+        has_graph = args.cuda_graph and not of_graph
+        of_step = None if has_graph else _fault_in(expected.compare, step)
+        del expected
+        model.train()
+        if of_step:
+            logger.warning("%s: training without packing, and slower: %s", args.run_name, of_step)
+        elif has_graph and (fault := _fault_in(step.capture) or _fault_in(step.require_room)):
+            step.release()
+            warn_of_graph(args, fault)
+    return not of_step
 
-        def fault(*, with_graph: bool) -> str | None:
-            try:
-                model.eval()
-                # It is captured on filler, so a graph that ignores its input fails.
-                step.capture() if with_graph else step.release()
-                found = expected.difference(step)
-                model.train()
-                if with_graph and not found:
-                    step.capture()
-            except RuntimeError as error:
-                if is_out_of_memory(error):
-                    raise
-                return str(error).partition("\n")[0]
-            return found
 
-        if args.cuda_graph:
-            if not (found := fault(with_graph=True)):
-                return True
-            warn_of_graph(args, found)
-        if found := fault(with_graph=False):
-            logger.warning("%s: training without packing, and slower: %s", args.run_name, found)
-        return not found
+def _fault_in(attempt: Callable[..., None], *arguments: object) -> str | None:
+    """What goes wrong in a call. Running out of memory is the run's fault, unless in capturing."""
+    try:
+        attempt(*arguments)
+    except RuntimeError as error:
+        if is_out_of_memory(error) and not isinstance(error, CaptureError):
+            raise
+        return str(error).partition("\n")[0] or repr(error)
+    return None
 
 
 class _OwnResult:
@@ -85,19 +92,21 @@ class _OwnResult:
             rounding = self._errors(self._computed(model, args, args.precision))
             self._allowed += _TIMES_ROUNDING * rounding.nan_to_num(0, 0)
 
-    def difference(self, step: PackedStep) -> str | None:
-        """What `step` gets most wrong, if anything."""
+    def compare(self, step: PackedStep) -> None:
+        """Raises a RuntimeError that names what `step` gets most wrong, if anything."""
         scale = float(step.loss_scale.factor) if step.loss_scale else 1
         loss = step.backward(self._batch, self._divisor * scale) * scale
         errors = self._errors([loss, *step.gradients])
         step.zero_gradients()
         # A model that is itself broken is left to fail as a loss that is not finite.
         if (errors <= self._allowed).all() or not self._allowed.isfinite().all():
-            return None
+            return
         worst = int((errors / self._allowed).nan_to_num(torch.inf).argmax())
         names = ["the loss", *(f"the gradient of {name}" for name in self._trained)]
         share = float(errors[worst] / self._exact[worst].norm())
-        return f"{names[worst]} differs by {share:.0%} from that of the model's own forward pass"
+        raise RuntimeError(
+            f"{names[worst]} differs by {share:.0%} from that of the model's own pass"
+        )
 
     def _computed(
         self, model: PreTrainedModel, args: TranslationArguments, precision: Precision

@@ -86,8 +86,9 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
         self.scorer = scorer
         self.scores: dict[int, float] = {}
         self.packed_step: PackedStep | None = None
-        is_fast = has_fast_forward(model) and not args.needs_own_forward
-        self._loss = (FastLoss if is_fast else OwnLoss)(model, args.label_smoothing_factor)
+        self._loss: FastLoss | OwnLoss = OwnLoss(model, args.label_smoothing_factor)
+        if has_fast_forward(model) and not args.needs_own_forward:
+            self._loss = FastLoss(model, args.label_smoothing_factor, args.recomputes)
         self._undecayed = {
             name for name, weight in model.named_parameters() if weight in set(undecayed)
         }
@@ -169,6 +170,12 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
         self._load_average(best[:count])
         return sorted(best[:count]), score
 
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        optimizer = super().create_optimizer(*args, **kwargs)
+        if self.packed_step:
+            optimizer.register_load_state_dict_pre_hook(_stay_fused)
+        return optimizer
+
     def module_to_train(self) -> torch.nn.Module:
         if self.packed_step:
             return self._loss
@@ -220,7 +227,8 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
         if isinstance(self._loss, FastLoss):
             batch, layouts = unpadded(batch, few_shapes=self.args.precision != "fp32")
             loss = model(
-                on_device(batch, device), send_to_device(layouts, device, non_blocking=True)
+                on_device(batch, device),
+                send_to_device(layouts, device, non_blocking=device.type == "cuda"),
             )
         else:
             loss = model(on_device(batch, device))
@@ -265,6 +273,7 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
     def _ways_to_save_memory(self) -> str:
         args, parts = self.args, self.args.gradient_accumulation_steps
         recompute = "" if args.recomputes else "set training.gradient_checkpointing, "
+        recompute = f"turn training.cuda_graph off, {recompute}" if args.cuda_graph else recompute
         return (
             f"out of memory in training. Lower training.batch_tokens (now {args.batch_tokens:,}), "
             f"or keep it and raise training.gradient_accumulation_steps from {parts} to "
@@ -289,6 +298,12 @@ class TranslationTrainer(TrainerHooks, Seq2SeqTrainer):
     def _load_average(self, steps: list[int]) -> None:
         folders = [checkpoints.folder_of(self._output, step) for step in steps]
         checkpoints.load_average(self.model, folders)
+
+
+def _stay_fused(_optimizer: object, state: dict[str, Any]) -> dict[str, Any]:
+    """A checkpoint that was trained without packing may be of an AdamW that is not fused."""
+    groups = [group | {"fused": True, "foreach": None} for group in state["param_groups"]]
+    return state | {"param_groups": groups}
 
 
 class _AfterSaving(TrainerCallback):

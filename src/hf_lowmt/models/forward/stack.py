@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from hf_lowmt.models.forward.kernels import attention, dropout
 from hf_lowmt.models.forward.weights import Projection, projections
@@ -118,13 +119,30 @@ class Stack(ABC):
         layers: Iterable[Layer],
         self_attention: Attend,
         cross_attention: Attend | None = None,
+        *,
+        recomputes: bool = False,
     ) -> Tensor:
-        """Pass embedded tokens, of the form (token, width), through `layers`."""
-        for layer in layers:
+        """Pass embedded tokens through the layers.
+
+        Args:
+            states: (token, width).
+            layers: From `layers`.
+            self_attention: Gets queries, keys and values side by side.
+            cross_attention: Gets queries. None for an encoder.
+            recomputes: Keep only each layer's input, and compute the rest again for the gradient.
+        """
+
+        def through(states: Tensor, layer: Layer) -> Tensor:
             states = self._sublayer(states, layer, "self", partial(self_attention, layer))
             if cross_attention:
                 states = self._sublayer(states, layer, "cross", partial(cross_attention, layer))
-            states = self._sublayer(states, layer, "feed_forward", self._activated)
+            return self._sublayer(states, layer, "feed_forward", self._activated)
+
+        for layer in layers:
+            if recomputes:
+                states = checkpoint(through, states, layer, use_reentrant=False)
+            else:
+                states = through(states, layer)
         return self.output(states)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
