@@ -4,7 +4,8 @@ OMP_NUM_THREADS=1 python benchmarks/translation_speed.py MODEL SOURCES [--refere
 
 All get the file's first distinct lines, and are timed from lines to lines with the model loaded.
 `generate` gets batches sorted by tokens, of the size that is fastest in a trial. On a CPU all take
-turns, a second at a time, and the trial has the lines of median length.
+turns, a second at a time. There the trial has the lines of median length, and smaller sizes are
+then run on all lines until one is slower.
 """
 
 import argparse
@@ -100,12 +101,24 @@ def best_batch_size(generate, lines, beams, sizes):
 def measure(options, references, beams):
     lines, generate = list(references), Generate(options.model, options.direction)
     sizes = options.batch_sizes or (_SIZES_ON_GPU if has_gpu() else _SIZES_ON_CPU)
-    size, trial = best_batch_size(generate, lines, beams, sizes)
-    peer = f"generate, batches of {size}"
-    jobs = {peer: partial(timed, partial(generate, beams=beams, batch_size=size), lines)}
-    for engine in islice(_ENGINES, 1 + options.int8):
-        jobs[engine] = partial(translate, options, engine, lines, beams)
-    results = in_turns(jobs)
+    best, trial = best_batch_size(generate, lines, beams, sizes)
+    generate_all = {
+        f"generate, batches of {size}": partial(
+            timed, partial(generate, beams=beams, batch_size=size), lines
+        )
+        for size in reversed(sizes[: sizes.index(best) + 1])
+    }
+    # The whole file has more outputs that loop, for which a smaller batch waits less.
+    waiting = iter(generate_all.items())
+    jobs = {
+        engine: partial(translate, options, engine, lines, beams)
+        for engine in islice(_ENGINES, 1 + options.int8)
+    }
+    results = in_turns(jobs | dict(islice(waiting, 1 if has_gpu() else 2)))
+    while (peer := min(results.keys() - jobs, key=lambda name: results[name][0])) == [*results][-1]:
+        if has_gpu() or not (smaller := dict(islice(waiting, 1))):
+            break
+        results |= in_turns(smaller)
     rows = [
         {
             "beams": beams,
