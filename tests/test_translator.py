@@ -102,9 +102,13 @@ def test_a_models_own_code_is_not_run(copied_model, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_no_kernels_are_fetched_from_the_hub(checkpoint):
-    """On a GPU, transformers has one for this model's activation."""
-    assert not Translator(checkpoint("marian")).model.use_kernels
+def test_no_kernels_are_fetched_from_the_hub(checkpoint, tmp_path):
+    """On a GPU, transformers has one for this model's activation. A config can name another."""
+    folder = shutil.copytree(checkpoint("marian"), tmp_path / "marian")
+    change(folder / "config.json", attn_implementation="someone/kernel")
+    translator = Translator(folder)
+    assert not translator.model.use_kernels
+    assert len(translator.translate(SPANISH[:1], target="eng_Latn", num_beams=1)) == 1
 
 
 def test_a_model_with_tags_of_an_unknown_kind_is_refused(translator, copied_model):

@@ -221,7 +221,9 @@ class Family(ABC):
     def load_config(self, folder: Path) -> PreTrainedConfig:
         with explained(folder):
             config: PreTrainedConfig = self.config_class.from_pretrained(
-                str(folder), trust_remote_code=False
+                str(folder),
+                trust_remote_code=False,
+                attn_implementation=None,  # A config may name a kernel on the Hub here.
             )
         return config
 
