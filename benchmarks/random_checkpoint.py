@@ -33,7 +33,7 @@ def main():
     options = parser.parse_args()
     config_class, size, layers, width = SHAPES[options.shape]
     vocabulary = learn_vocabulary(file_lines(options.text), 16_000)
-    vocabulary.add_tokens([f"<{number}>" for number in range(vocabulary.get_vocab_size(), size)])
+    vocabulary.add_tokens([f"[{number}]" for number in range(vocabulary.get_vocab_size(), size)])
     options.folder.mkdir(parents=True)
     save_vocabulary(vocabulary, 256, options.folder)
     sizes = {"layers": layers, "attention_heads": width // 64, "ffn_dim": 4 * width}
