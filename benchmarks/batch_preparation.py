@@ -32,9 +32,9 @@ def our_tokens(task, workers):
 
 
 def stock_tokens(task, workers):
-    ingredient = task.ingredient
-    rows = range(len(ingredient.corpus))
-    collate = partial(collated, ingredient, load_tokenizer(task.family.folder))
+    dataset = task.dataset
+    rows = range(len(dataset.corpus))
+    collate = partial(collated, dataset, load_tokenizer(task.processor.folder))
     sampler = RandomSampler(rows, num_samples=10**9)
     loader = DataLoader(
         rows, _PEERS_BATCH, sampler=sampler, collate_fn=collate, num_workers=workers
@@ -42,8 +42,8 @@ def stock_tokens(task, workers):
     return (int(batch["labels"].ne(collate.args[1].pad_token_id).sum()) for batch in loader)
 
 
-def collated(ingredient, tokenizer, rows):
-    sources, targets = ingredient.noised(rows, epoch=0)
+def collated(dataset, tokenizer, rows):
+    sources, targets = dataset.noised(rows, epoch=0)
     return dict(tokenizer(sources, text_target=targets, padding=True, return_tensors="pt"))
 
 

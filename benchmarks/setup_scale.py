@@ -15,7 +15,7 @@ from scale_support import LANGUAGES, measured, options_of, show, write_table
 
 
 def ours(file):
-    from hf_lowmt.recipe.runner import run_recipe
+    from hf_lowmt import run_recipe
 
     system = {"init": {"preset": "tiny"}, "direction": LANGUAGES, "train": [{"corpus": "pairs"}]}
     recipe = {
@@ -32,8 +32,9 @@ def plain(file):
     import transformers
 
     from hf_lowmt.models.presets import PRESETS
-    from hf_lowmt.models.scratch import build_model
     from hf_lowmt.models.vocabulary import SPECIAL_TOKENS, learn_vocabulary
+
+    from trainers_support import build_model
 
     datasets.disable_progress_bars()
     folder, (source, target) = str(file.with_name("plain")), LANGUAGES

@@ -66,7 +66,8 @@ def measure_columns(clean: Pairs, codes: list[str]) -> Figures:
     starts = range(0, len(clean) - BLOCK_ROWS + 1, BLOCK_ROWS)
     blocks = [list(zip(*clean[it : it + BLOCK_ROWS], strict=True)) for it in starts]
     return {
-        name: 100 * fmean(columns_look_swapped(block, declared) for block in blocks)
+        name: 100
+        * fmean(columns_look_swapped(zip(*block, strict=True), declared) for block in blocks)
         for name, declared in (("columns found", codes[::-1]), ("columns false", codes))
     }
 

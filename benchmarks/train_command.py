@@ -17,7 +17,7 @@ from transformers import TrainerCallback
 
 from hf_lowmt import cli
 from hf_lowmt.files import read_json
-from hf_lowmt.recipe.steps import fitting
+from hf_lowmt.training import fitting
 from hf_lowmt.training.trainer import TranslationTrainer
 
 from timing_support import report

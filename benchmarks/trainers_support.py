@@ -14,6 +14,7 @@ import numpy as np
 from datasets import Dataset, disable_progress_bars
 from transformers import (
     DataCollatorForSeq2Seq,
+    M2M100ForConditionalGeneration,
     PrinterCallback,
     Seq2SeqTrainer,
     Seq2SeqTrainingArguments,
@@ -22,16 +23,15 @@ from transformers import (
 from transformers.models.m2m_100.modeling_m2m_100 import shift_tokens_right
 
 from hf_lowmt.corpus.lines import file_lines
-from hf_lowmt.models.families.preset import PresetFamily
-from hf_lowmt.models.hardware import best_device, best_precision, without_cudnn_attention
+from hf_lowmt.models.families.preset import PresetProcessor, preset_config
+from hf_lowmt.models.hardware import best_device, best_precision, seeded, without_cudnn_attention
 from hf_lowmt.models.presets import FINE_TUNING, PRESETS, Preset
 from hf_lowmt.models.record import Record
-from hf_lowmt.models.scratch import build_model
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.blocks import Blocks, too_long_rows
-from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.mixture import Mixture, WeightedDataset
 from hf_lowmt.training.trainer import TranslationTrainer
 
 from timing_support import Stopwatch, has_gpu, pass_turn
@@ -55,6 +55,11 @@ class Pace(NamedTuple):
     seconds: float
     seconds_preparing: float
     source_tokens: float
+
+
+def build_model(preset, tokenizer, seed):
+    with seeded(seed):
+        return M2M100ForConditionalGeneration(preset_config(preset, tokenizer))
 
 
 def new_folder():
@@ -82,38 +87,40 @@ class Task:
     """A preset, its vocabulary, and the training pairs that fit it."""
 
     preset: Preset
-    family: PresetFamily
-    ingredient: Ingredient
+    processor: PresetProcessor
+    dataset: WeightedDataset
     embeddings: int | None = None
 
     @classmethod
     def of(cls, preset_name, columns, transforms=()):
         preset, folder, direction = SHAPES[preset_name], new_folder(), tuple(columns)
-        ingredient = Ingredient(Dataset.from_dict(columns), direction, 1, transforms)
-        sources, targets = ingredient.noised(range(len(ingredient.corpus)), epoch=0)
+        dataset = WeightedDataset(Dataset.from_dict(columns), direction, 1, transforms)
+        sources, targets = dataset.noised(range(len(dataset.corpus)), epoch=0)
         vocabulary = learn_vocabulary(sources + targets, preset.vocab_size)
         save_vocabulary(vocabulary, preset.max_length, folder)
-        family = PresetFamily(folder, Record("preset", (direction,)))
-        fitting = ingredient.without(too_long_rows(ingredient, family, preset.max_length))
-        return cls(preset, family, fitting, _EMBEDDINGS.get(preset_name))
+        processor = PresetProcessor(folder, Record("preset", (direction,)))
+        fitting = dataset.without(too_long_rows(dataset, processor, preset.max_length))
+        return cls(preset, processor, fitting, _EMBEDDINGS.get(preset_name))
 
     def model(self, seed):
         with best_device():
-            model = build_model(self.preset, load_tokenizer(self.family.folder), seed)
+            model = build_model(self.preset, load_tokenizer(self.processor.folder), seed)
             if self.embeddings:
                 model.resize_token_embeddings(self.embeddings, mean_resizing=False)
-        self.family.stamp(model, self.preset.max_length)
+        model.generation_config = self.processor.generation_config(
+            model.config, self.preset.max_length
+        )
         return model
 
     def blocks(self, budget, seed=1):
-        mixture = Mixture([self.ingredient], seed)
-        return TimedBlocks(mixture, self.family, budget, self.preset.max_length)
+        mixture = Mixture([self.dataset], seed)
+        return TimedBlocks(mixture, self.processor, budget, self.preset.max_length)
 
     @cached_property
     def encoded(self):
-        ingredient = self.ingredient
-        sides = ingredient.sides(ingredient.corpus[:])
-        return self.family.encode_pairs(*sides, ingredient.direction)
+        dataset = self.dataset
+        sides = dataset.sides(dataset.corpus[:])
+        return self.processor.encode_pairs(*sides, dataset.direction)
 
 
 def our_trainer(task, seed=1, **settings):
@@ -151,7 +158,7 @@ def stock_trainer(task, batch_size, seed=1, **settings):
         seed=seed,
         **schedule | settings,
     )
-    collator = Collator(load_tokenizer(task.family.folder), model.config)
+    collator = Collator(load_tokenizer(task.processor.folder), model.config)
     trainer = CountingTrainer(model, args, collator, pairs)
     trainer.remove_callback(PrinterCallback)
     return trainer

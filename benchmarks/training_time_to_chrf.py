@@ -57,7 +57,7 @@ def train(make_trainer, task, curve):
     trainer, watch = make_trainer(task), Stopwatch()
 
     def translate():
-        translator = Translator.from_model(trainer.model, task.family)
+        translator = Translator.from_model(trainer.model, task.processor)
         return translator.translate(curve.sources, num_beams=1, batch_size=64)
 
     def is_done(step):
@@ -69,8 +69,8 @@ def train(make_trainer, task, curve):
 
 
 def train_joeynmt(options, settings, task, curve):
-    folder, vocabulary = new_folder(), task.family.vocabularies["target"]
-    valid = task.family.encode_pairs(curve.sources, curve.references, task.ingredient.direction)
+    folder, vocabulary = new_folder(), task.processor.vocabularies["target"]
+    valid = task.processor.encode_pairs(curve.sources, curve.references, task.dataset.direction)
     for split, sides in {"train": task.encoded, "valid": valid}.items():
         for side, rows in zip(("source", "target"), sides, strict=True):
             # It adds an end of sentence, and four special tokens, of its own.

@@ -38,17 +38,17 @@ _ENGINES = {
 
 class Generate:
     def __init__(self, location, direction):
-        model, self.family = load_model(location)
+        model, self.processor = load_model(location)
         model.to(best_device())
-        self.model = model.to(DTYPES[safe_precision(model, self.family)])
-        self.tokenizer = AutoTokenizer.from_pretrained(self.family.folder)
-        self.direction = self.family.direction(*direction)
-        self.limit = model.generation_config.max_length or self.family.default_max_length
+        self.model = model.to(DTYPES[safe_precision(model)])
+        self.tokenizer = AutoTokenizer.from_pretrained(self.processor.folder)
+        self.direction = self.processor.direction(*direction)
+        self.limit = model.generation_config.max_length or self.processor.default_max_length
 
     @torch.inference_mode()
     @without_cudnn_attention  # Which would plan anew for each length.
     def __call__(self, lines, beams, batch_size):
-        ids = dict(zip(lines, self.family.encode_sources(lines, self.direction), strict=True))
+        ids = dict(zip(lines, self.processor.encode_sources(lines, self.direction), strict=True))
         waiting, done = iter(sorted(lines, key=lambda line: -len(ids[line]))), {}
         while batch := list(islice(waiting, batch_size)):
             rows = {"input_ids": [ids[line][: self.limit] for line in batch]}
@@ -87,7 +87,7 @@ def best_batch_size(generate, lines, beams, sizes):
     if not has_gpu():
         spare = max(len(lines) - max(sizes), 0) // 2
         ids = dict(
-            zip(lines, generate.family.encode_sources(lines, generate.direction), strict=True)
+            zip(lines, generate.processor.encode_sources(lines, generate.direction), strict=True)
         )
         lines = sorted(lines, key=lambda line: len(ids[line]))[spare : len(lines) - spare]
     rates = {}

@@ -14,7 +14,7 @@ from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.metrics import Scoring
 from hf_lowmt.evaluation.results import Result
 from hf_lowmt.files import write_json
-from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.report.table import markdown_tables
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[])
     options = parser.parse_args()
     plan = load_plan(options.recipe, options.set)
-    recipe, scored, results = plan.recipe, [], list[Result]()
+    recipe, scored, results = plan.config, [], list[Result]()
     for test, spec in recipe.tests.items():
         rows = [row for _, row in spec.rows(spec.content_id(), RowCounts())]
         sources, references = [row[0] for row in rows], [row[1:] for row in rows]

@@ -89,7 +89,7 @@ def recipe(tmp_path):
 @pytest.fixture(scope="session")
 def trained_model(tmp_path_factory):
     """A model that has learned the sample well enough for its translations to differ."""
-    from hf_lowmt.recipe.runner import run_recipe
+    from hf_lowmt import run_recipe
 
     out = tmp_path_factory.mktemp("trained")
     overrides = ["systems.vanilla.training.max_steps=150", "systems.vanilla.valid=null"]

@@ -14,15 +14,15 @@ SPANISH = sample("test.spa_Latn")[:30]
 INTO_ENGLISH = "spa_Latn", "eng_Latn"
 
 
-def direction_of(family):
-    return ("eng_Latn", "fra_Latn") if family.name == "generic" else INTO_ENGLISH
+def direction_of(processor):
+    return ("eng_Latn", "fra_Latn") if processor.name == "generic" else INTO_ENGLISH
 
 
-def searches_as_generate_does(model, family, lines, **settings):
+def searches_as_generate_does(model, processor, lines, **settings):
     """Asserts the same hypotheses and scores, and says whether our own search found them."""
     model.generation_config.update(**settings)
-    engine, direction = TransformersEngine(model, family, "fp32"), direction_of(family)
-    sources = lines if isinstance(lines[0], list) else family.encode_sources(lines, direction)
+    engine, direction = TransformersEngine(model, processor, "fp32"), direction_of(processor)
+    sources = lines if isinstance(lines[0], list) else processor.encode_sources(lines, direction)
     beams = engine.beams(Search())
     with patch.object(model, "generate", wraps=model.generate) as generate:
         outputs = engine.generate(sources, direction, Search())
@@ -36,7 +36,7 @@ def searches_as_generate_does(model, family, lines, **settings):
         num_return_sequences=beams,
         return_dict_in_generate=True,
         output_scores=True,
-        **family.forced_first_token(direction),
+        **processor.forced_first_token(direction),
     )
     hypotheses = [hypothesis for row in found for hypothesis in row]
     for hypothesis, ids in zip(hypotheses, expected.sequences.cpu(), strict=True):

@@ -56,6 +56,10 @@ tests:
   glg: {path: "${data}/test", direction: [glg_Latn, eng_Latn]}
 """
 
+NARROW = {"preset": "tiny", "layers": 1, "width": 32, "feed_forward": 64, "max_length": 60}
+BRIEFLY = {"systems.trained.init": NARROW, "systems.trained.decoding": {"num_beams": 1}}
+"""Overrides for `train`."""
+
 
 def sample(name):
     return (ROOT / "recipes/demo" / name).read_text("utf-8").splitlines()
@@ -72,6 +76,19 @@ def write_recipe(folder):
             write_lines(folder / file.name, sample(file.name)[:size])
     (folder / "recipe.yaml").write_text(RECIPE)
     return folder / "recipe.yaml"
+
+
+def datasets_of_system(recipe, overrides, out, system):
+    """As training gets them. Steps that `out` lacks are done."""
+    from hf_lowmt.experiment.executor import Executor
+    from hf_lowmt.experiment.steps.models import datasets_of
+    from hf_lowmt.experiment.store import Store
+    from hf_lowmt.experiment.workflow import Workflow
+    from hf_lowmt.recipe.loading import load_plan
+
+    executor = Executor(Store(out / "store"))
+    workflow = Workflow(load_plan(recipe, overrides), executor.agree_on)
+    return datasets_of(executor.run(workflow.texts(system)), seed=1)
 
 
 def edit(path, old, new):

@@ -11,16 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu import corpus_chrf
 
-from hf_lowmt import InputError, PhraseTable, RowCounts, Translator, back_translate
+from hf_lowmt import InputError, PhraseTable, RowCounts, Translator, back_translate, run_recipe
 from hf_lowmt.decoding.translator import Translation
-from hf_lowmt.recipe.entries.loading import load_plan
-from hf_lowmt.recipe.runner import run_recipe
-from hf_lowmt.recipe.steps.run_steps import Steps
-from hf_lowmt.recipe.steps.store import Store
-from hf_lowmt.synthesis.iteration import Candidate, iterate
+from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.synthesis.iteration import Candidate, Rounds
 
 from support import (
     change,
+    datasets_of_system,
     flores_mizo,
     python,
     read_json,
@@ -246,14 +244,18 @@ def test_noise_and_tag_mark_only_the_synthetic_side_and_only_in_training(recipe,
     overrides = [f"{SETTING}.noise=true", f"{SETTING}.tag=true"]
     overrides += ["systems.forward.direction=[[eng_Latn, spa_Latn], [spa_Latn, eng_Latn]]"]
     run_recipe(recipe, out := tmp_path / "out", overrides)
-    system = Steps(load_plan(recipe, overrides), Store(out / "store", None)).system("forward")
-    *real, (direction, (sources, targets)) = system.text.each_pair()
-    assert [it for it, _ in real] == [direction, direction[::-1]]
+    *real, synthetic = datasets_of_system(recipe, overrides, out, "forward")
+    direction, (sources, targets) = (
+        synthetic.direction,
+        synthetic.noised(range(len(synthetic.corpus)), 0),
+    )
+    assert [dataset.direction for dataset in real] == [direction, direction[::-1]]
+    real = [dataset.noised(range(len(dataset.corpus)), 0) for dataset in real]
     assert "<" not in str(real) + str(corpus_in(out)[:])
     assert (direction, targets) == (("eng_Latn", "spa_Latn"), corpus_in(out)[:]["spa_Latn"])
     assert all(it.startswith("<BT> ") for it in sources)
     assert "<mask>" in " ".join(sources)
-    vocabulary = Translator(out / "systems/forward/model").family.vocabularies["source"]
+    vocabulary = Translator(out / "systems/forward/model").processor.vocabularies["source"]
     tagged, plain = vocabulary.encode(["<BT> <mask> the dog", "the dog"])
     assert tagged == [vocabulary.ids["<BT>"], vocabulary.ids["<mask>"], *plain]
 
@@ -318,7 +320,7 @@ def test_a_phrase_table_back_translates_in_place_of_a_model(recipe, tmp_path):
 def test_a_language_model_reads_the_real_side_of_tagged_pairs(recipe):
     overrides = [f"{SETTING}.tag=true", "vocabularies.both={corpora: pairs}"]
     overrides += ["systems.lm={like: forward, task: language_model, vocabulary: both}"]
-    parts = load_plan(recipe, overrides).recipe.training_parts("lm")
+    parts = load_plan(recipe, overrides).config.training_parts("lm")
     assert [(entry.corpus, entry.augment) for entry, _ in parts] == [
         ("pairs", []),
         ("synthetic", []),
@@ -364,13 +366,12 @@ def test_iteration_stops_at_the_first_round_without_gain_and_keeps_the_best(scor
         own = [it for it in candidates if it.direction == direction]
         return max(own, key=lambda it: it.validation_chrf)
 
-    def train(number, own, other):
-        assert (own, other) == (best_of(made, own.direction), best_of(made, own.direction[::-1]))
-        made.extend(found := [new(own.direction, number, ratio) for ratio in ("1:1", "1:2")])
-        return found
-
     made = [new(FORWARD, 0), new(BACKWARD, 0)]
-    outcome = iterate(*made, rounds, train)
+    for number, own, other in (outcome := Rounds(*made, limit=rounds)):
+        assert (own, other) == (best_of(made, own.direction), best_of(made, own.direction[::-1]))
+        for ratio in ("1:1", "1:2"):
+            made.append(new(own.direction, number, ratio))
+            outcome.add(made[-1])
     assert outcome.best == {it: best_of(made, it) for it in (FORWARD, BACKWARD)}
     last = made[-1].round
     gains = [
@@ -429,7 +430,7 @@ def test_one_entry_iterates_both_directions_and_publishes_each_ones_best(
 
 def test_sweeps_tests_and_epochs_work_with_an_iterated_pair(recipe):
     changes = ["iterate.k={sweep: [5, 9]}", "iterate.training={num_train_epochs: 2}", "tests=[en]"]
-    loaded = load_plan(recipe, [*ITERATED, *(f"systems.forward.{it}" for it in changes)]).recipe
+    loaded = load_plan(recipe, [*ITERATED, *(f"systems.forward.{it}" for it in changes)]).config
     assert loaded.systems["reverse.k=9"].init.system == "forward.k=9.reverse"
     assert (loaded.tests_of("forward.k=5"), loaded.tests_of("forward.k=5.reverse")) == ([], ["en"])
 
@@ -487,9 +488,14 @@ def test_a_faulty_recipe_is_refused_before_any_work(recipe, overrides, message):
 def test_samples_of_one_file_are_disjoint_whichever_sides_they_read(recipe, tmp_path):
     overrides = ["corpora.pairs.sample=[0, 0.4]", "corpora.spanish.path=${data}/train"]
     overrides += ["corpora.spanish.sample=[0.4, 1]"]
-    run_recipe(recipe, tmp_path / "out", overrides)
-    steps = Steps(load_plan(recipe, overrides), Store(tmp_path / "out/store", None))
-    pairs, text = (list(steps.corpus(it)["spa_Latn"]) for it in ("pairs", "spanish"))
+    corpora = load_plan(recipe, overrides).config.corpora
+    pairs, text = (
+        [
+            row[corpora[name].languages.index("spa_Latn")]
+            for _, row in corpora[name].rows("", RowCounts())
+        ]
+        for name in ("pairs", "spanish")
+    )
     assert sorted(pairs + text) == sorted(sample("train.spa_Latn")[:80])
     assert 20 < len(pairs) < 45
 
@@ -542,6 +548,8 @@ systems:
     assert all(any(phrase in line for line in normal) for phrase in phrases)
     for lines in (phrases, real):
         assert "\u0302" in unicodedata.normalize("NFD", "".join(lines))
-    family = Translator(out / "systems/all/model").family
-    written = family.vocabularies["target"].decode(family.encode_targets([*mizo], ("", "lus_Latn")))
+    processor = Translator(out / "systems/all/model").processor
+    written = processor.vocabularies["target"].decode(
+        processor.encode_targets([*mizo], ("", "lus_Latn"))
+    )
     assert written == normal

@@ -21,8 +21,8 @@ from training_support import (
     PAIRS,
     joined,
     make_blocks,
-    make_family,
     make_model,
+    make_processor,
     make_tokenizer,
     relative_error,
 )
@@ -31,7 +31,7 @@ SOURCES, TARGETS = PAIRS["spa_Latn"] * 25, PAIRS["eng_Latn"] * 25
 
 
 def encode(seed="", **noise):
-    return NoisyEncoder(make_family(), TokenNoise(**noise)).encode(
+    return NoisyEncoder(make_processor(), TokenNoise(**noise)).encode(
         SOURCES, TARGETS, DIRECTION, seed
     )
 

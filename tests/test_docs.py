@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, read_json, sets
 
@@ -48,7 +48,7 @@ def test_recipe_examples_run(page, demo_folder, cli):
     assert status == 0, error
     plan = load_plan(demo_folder / "mine.yaml")
     scored = {row["system"] for row in read_json(demo_folder / "runs/demo-mine/results.json")}
-    assert scored == set(filter(plan.recipe.tests_of, plan.systems)) > {"vanilla"}
+    assert scored == set(filter(plan.config.tests_of, plan.systems)) > {"vanilla"}
 
 
 @pages("console")

@@ -9,10 +9,9 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from hf_lowmt import InputError, Translator
+from hf_lowmt import InputError, Translator, run_recipe
 from hf_lowmt.decoding.ctranslate import conversion
-from hf_lowmt.models.loading import load_model
-from hf_lowmt.recipe.runner import run_recipe
+from hf_lowmt.models.loading import architecture_of, load_model
 
 from support import change, download, read_json, sample, write_lines
 from tuning_support import KNOWN, LINES, NEW, SOURCE, write_tuning_recipe
@@ -60,11 +59,13 @@ def test_the_real_t5_translates_the_same():
 @pytest.fixture
 def moved_marian(checkpoint, tmp_path):
     """Its start row is not zero, as after training with plain transformers."""
-    model, family = load_model(folder := shutil.copytree(checkpoint("marian"), tmp_path / "moved"))
+    model, processor = load_model(
+        folder := shutil.copytree(checkpoint("marian"), tmp_path / "moved")
+    )
     with torch.no_grad():
         model.model.shared.weight.mul_(10)
         model.model.shared.weight[model.config.pad_token_id] = model.model.shared.weight[5] * 5
-    family.save_weights(model, folder)
+    architecture_of(processor).save_weights(model, folder)
     return folder
 
 

@@ -9,7 +9,7 @@ import torch
 from hf_lowmt.models.forward import kernels
 from hf_lowmt.models.forward.transformer import has_fast_forward
 from hf_lowmt.models.hardware import computing_in
-from hf_lowmt.models.loading import load_model
+from hf_lowmt.models.loading import architecture_of, load_model
 from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.training.batch import Batch, Shape
 from hf_lowmt.training.language_model import cut_off_encoder
@@ -18,7 +18,7 @@ from hf_lowmt.training.objectives import FastLoss, OwnLoss, on_device
 from hf_lowmt.training.token_noise import TokenNoise
 
 from checkpoint_support import MAKERS
-from training_support import joined, make_blocks, make_family, make_model, relative_error
+from training_support import joined, make_blocks, make_model, relative_error
 
 _IDS = np.random.default_rng(0).integers(4, 100, 64).tolist()
 # The first source is as long as the tiny checkpoints allow, and fills its row.
@@ -64,12 +64,12 @@ def small_chunks(monkeypatch):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_each_family_gets_its_own_loss_and_gradient_also_with_lora(name, checkpoint):
-    model, family = load_model(checkpoint(name))
+    model, _ = load_model(checkpoint(name))
     assert_as_its_own(model)
     torch.manual_seed(0)
     targets = ["v", "wo"] if "t5" in name else ["v_proj", "fc1"]
     rows = {side: [SimpleNamespace(id=_IDS[0])] for side in ("source", "target")}
-    add_adapter(model, family, rows, {"target_modules": targets, "init_lora_weights": False})
+    add_adapter(model, rows, {"target_modules": targets, "init_lora_weights": False})
     for weight in (weight for weight in model.parameters() if weight.requires_grad):
         weight.data *= 0.5  # So that the trained rows differ from the rows that they replace.
     assert_as_its_own(model.eval())
@@ -80,7 +80,7 @@ def test_a_preset_gets_its_own_loss_and_gradient(change):
     model = make_model(layers=2)
     if change == "frozen":
         model.lm_head.requires_grad_(False)
-        cut_off_encoder(model, make_family())
+        cut_off_encoder(model)
     elif change == "untied":
         embeddings = model.get_encoder().embed_tokens
         embeddings.weight = torch.nn.Parameter(embeddings.weight.flip(0))
@@ -88,7 +88,7 @@ def test_a_preset_gets_its_own_loss_and_gradient(change):
 
 
 def test_an_adapter_on_the_embeddings_is_left_to_the_models_own_pass():
-    add_adapter(model := make_model(), make_family(), {}, {"target_modules": ".*embed_tokens"})
+    add_adapter(model := make_model(), {}, {"target_modules": ".*embed_tokens"})
     assert not has_fast_forward(model)
 
 
@@ -124,11 +124,11 @@ def test_dropout_is_where_the_model_has_it(name, checkpoint, monkeypatch):
     for place in ("hf_lowmt.models.forward.kernels", "hf_lowmt.models.forward.stack"):
         monkeypatch.setattr(f"{place}.dropout", scaled)
     monkeypatch.setattr(torch.nn.functional, "dropout", scaled)
-    loaded, family = load_model(checkpoint(name))
+    loaded, processor = load_model(checkpoint(name))
     config = loaded.config
     config.update({"attention_dropout": 0.2, "activation_dropout": 0.3})
     config.update({"encoder_layerdrop": 0.0, "decoder_layerdrop": 0.0})
-    model = family.build(config)
+    model = architecture_of(processor).build(config)
     for module in (model, model.get_encoder(), model.get_decoder()):
         module.set_attn_implementation("eager")
     losses = [(packed_loss(mode()), own_loss(model)) for mode in (model.train, model.eval)]

@@ -10,9 +10,8 @@ from peft import AutoPeftModelForSeq2SeqLM
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from hf_lowmt import InputError, Translator
-from hf_lowmt.models.loading import load_model, open_family
-from hf_lowmt.recipe.runner import run_recipe
+from hf_lowmt import InputError, Translator, run_recipe
+from hf_lowmt.models.loading import load_model, load_processor
 from hf_lowmt.training.trainer import TranslationTrainer
 
 from checkpoint_support import MAKERS
@@ -127,8 +126,8 @@ def test_validation_and_the_saved_model_write_the_target_unasked(checkpoint, tmp
 @pytest.mark.parametrize("name", ["m2m100", "nllb", "t5"])
 def test_peft_alone_loads_the_adapter_with_its_new_rows(name, checkpoint, tmp_path):
     system = tuned(tmp_path, checkpoint(name), WAYS["lora"])
-    merged, family = load_model(system / "model")
-    sources, targets = family.encode_pairs(["the dog"], ["ɓa haɓe"], (SOURCE, NEW))
+    merged, processor = load_model(system / "model")
+    sources, targets = processor.encode_pairs(["the dog"], ["ɓa haɓe"], (SOURCE, NEW))
     inputs = {"input_ids": torch.tensor(sources), "decoder_input_ids": torch.tensor(targets)}
     adapted = AutoPeftModelForSeq2SeqLM.from_pretrained(system / "adapter", dtype=torch.float32)
     assert torch.allclose(adapted(**inputs).logits, merged(**inputs).logits, atol=1e-4)
@@ -292,10 +291,10 @@ def test_the_real_t5_small_translates_and_takes_new_letters(tmp_path):
     with pytest.raises(InputError, match="does not translate German to English"):
         translator.translate(["Danke."], "deu_Latn", "eng_Latn")
     system = tuned(tmp_path, base, WAYS["lora"], max_steps=2, learning_rate=1e-4)
-    family = open_family(system / "model")
+    processor = load_processor(system / "model")
     assert (
-        family.vocabularies["target"].ids.items()
-        >= translator.family.vocabularies["target"].ids.items()
+        processor.vocabularies["target"].ids.items()
+        >= translator.processor.vocabularies["target"].ids.items()
     )
     tokenizer = AutoTokenizer.from_pretrained(system / "model")
     assert (

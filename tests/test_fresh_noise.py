@@ -15,7 +15,7 @@ def tokenize(batch):
     return make_tokenizer()(batch["spa_Latn"], text_target=batch["eng_Latn"])
 
 
-def sources_seen(folder, resume=None, **settings):
+def sources_seen(folder, resume=None, text=None, **settings):
     """The token ids of each source that the model is given in 3 epochs of 5 steps."""
     seen = []
 
@@ -30,7 +30,7 @@ def sources_seen(folder, resume=None, **settings):
         args=Seq2SeqTrainingArguments(
             folder, num_train_epochs=3, save_steps=1, use_cpu=True, disable_tqdm=True, **settings
         ),
-        train_dataset=Dataset.from_dict(PAIRS),
+        train_dataset=text or Dataset.from_dict(PAIRS),
         data_collator=DataCollatorForSeq2Seq(make_tokenizer()),
     )
     use_fresh_noise(trainer, NOISE, tokenize=tokenize)
@@ -61,3 +61,15 @@ def test_persistent_workers_get_the_epoch_too(unbroken, tmp_path):
 def test_a_resumed_run_gets_the_same_text(unbroken, tmp_path, step):
     folder, seen = unbroken
     assert sources_seen(tmp_path, resume=str(folder / f"checkpoint-{step}")) == seen[8 * step :]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_stream_gets_each_epochs_noise_also_after_a_resume(workers, tmp_path):
+    """It has one shard, so a second worker gets none."""
+    settings = {"max_steps": 15, "dataloader_num_workers": workers}
+    stream = Dataset.from_dict(PAIRS).to_iterable_dataset()
+    seen = sources_seen(tmp_path / "unbroken", text=stream, **settings)
+    epochs = (tokenize(PAIRS | NOISE.for_epoch(epoch)(PAIRS))["input_ids"] for epoch in range(3))
+    assert seen == [ids for epoch in epochs for ids in epoch]
+    checkpoint = str(tmp_path / "unbroken/checkpoint-7")
+    assert sources_seen(tmp_path / "resumed", checkpoint, stream, **settings) == seen[56:]

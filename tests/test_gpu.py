@@ -10,12 +10,11 @@ from transformers import TrainerCallback
 from hf_lowmt import Translator
 from hf_lowmt.decoding.engine import Search
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
-from hf_lowmt.models.freezing import freeze_stacks, hold_rows
+from hf_lowmt.models.freezing import freeze_embeddings, freeze_stacks
 from hf_lowmt.models.hardware import best_device, best_precision
 from hf_lowmt.models.loading import load_model
 from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.models.presets import PRESETS
-from hf_lowmt.models.scratch import build_model
 
 from checkpoint_support import MAKERS
 from search_support import SPANISH, direction_of, searches_as_generate_does
@@ -23,6 +22,7 @@ from support import ROOT, read_json, sample
 from training_support import (
     blocks_for,
     blocks_of,
+    build_model,
     joined,
     make_model,
     make_tokenizer,
@@ -88,24 +88,26 @@ def test_each_preset_learns_from_a_graph(preset, half, tmp_path, warnings):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_each_family_learns_from_a_graph(name, half, checkpoint, tmp_path, warnings):
-    model, family = load_model(checkpoint(name))
-    assert_learned(trained(tmp_path, model=model, blocks=blocks_for(family), **half, max_steps=24))
+    model, processor = load_model(checkpoint(name))
+    assert_learned(
+        trained(tmp_path, model=model, blocks=blocks_for(processor), **half, max_steps=24)
+    )
     assert not warnings()
 
 
 @pytest.mark.parametrize("way", ["lora", "frozen"])
 def test_what_is_not_trained_stays(way, half, checkpoint, tmp_path, warnings):
-    model, family = load_model(checkpoint("nllb"))
+    model, processor = load_model(checkpoint("nllb"))
     rows, encoder = {"target": [SimpleNamespace(id=9)]}, model.get_encoder()
     kept = [encoder.layers[0].fc1.weight, model.lm_head.weight]
     before = [weight.detach().clone() for weight in kept]
     if way == "lora":
-        add_adapter(model, family, rows, {"target_modules": "all-linear", "lora_dropout": 0.1})
+        add_adapter(model, rows, {"target_modules": "all-linear", "lora_dropout": 0.1})
     else:
-        hold_rows(model, family, {"embeddings": None}, rows)
-        freeze_stacks(model, family, {"encoder": None})
+        freeze_embeddings(model, {"embeddings": None}, rows)
+        freeze_stacks(model, {"encoder": None})
     settings = {"gradient_accumulation_steps": 2, "max_steps": 24}
-    assert_learned(trained(tmp_path, model=model, blocks=blocks_for(family), **half, **settings))
+    assert_learned(trained(tmp_path, model=model, blocks=blocks_for(processor), **half, **settings))
     for weight, start in zip(kept, before, strict=True):
         assert torch.equal(weight[:-1].cpu(), start[:-1])
     assert not warnings()
@@ -152,12 +154,14 @@ def test_replays_and_a_resumed_run_give_the_weights_of_plain_steps(half, tmp_pat
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_each_family_translates_as_generate_does(name, checkpoint):
-    model, family = load_model(checkpoint(name))
+    model, processor = load_model(checkpoint(name))
     model.to(best_device())
     for beams in (1,) if name == "marian_with_two_vocabularies" else (1, 4):
-        assert searches_as_generate_does(model, family, SPANISH[:6], max_length=12, num_beams=beams)
-    sources = family.encode_sources(SPANISH[:6], direction := direction_of(family))
-    exact, half = (TransformersEngine(model, family, precision) for precision in ("fp32", None))
+        assert searches_as_generate_does(
+            model, processor, SPANISH[:6], max_length=12, num_beams=beams
+        )
+    sources = processor.encode_sources(SPANISH[:6], direction := direction_of(processor))
+    exact, half = (TransformersEngine(model, processor, precision) for precision in ("fp32", None))
     model.generation_config.max_length = 3
     scores = [
         [best.score for [best] in engine.n_best(sources, direction, Search(num_beams=1))]
@@ -170,11 +174,13 @@ def test_each_family_translates_as_generate_does(name, checkpoint):
 def test_a_trained_model_translates_long_sources_and_in_half_precision(
     beams, trained_model, warnings
 ):
-    model, family = load_model(trained_model)
-    [ids] = family.encode_sources([" ".join(SPANISH)], direction_of(family))
+    model, processor = load_model(trained_model)
+    [ids] = processor.encode_sources([" ".join(SPANISH)], direction_of(processor))
     for length in LENGTHS:
         sources = [ids[-length:], ids[-5:]]
-        assert searches_as_generate_does(model.to(best_device()), family, sources, num_beams=beams)
+        assert searches_as_generate_does(
+            model.to(best_device()), processor, sources, num_beams=beams
+        )
     lines = sample("test.spa_Latn")
     half, exact = (
         Translator(trained_model, device=device).translate(lines, num_beams=beams)

@@ -76,8 +76,8 @@ def test_a_released_model_refuses_the_direction_that_it_lacks(folder):
 
 
 def test_token_ids_are_those_of_the_original(folder):
-    _, family = load_model(folder)
-    encoded = family.encode_pairs(PAIRS["sources"], PAIRS["targets"], DIRECTION)
+    _, processor = load_model(folder)
+    encoded = processor.encode_pairs(PAIRS["sources"], PAIRS["targets"], DIRECTION)
     assert encoded == (PAIRS["source_ids"], PAIRS["target_ids"])
 
 
@@ -113,17 +113,19 @@ def test_a_tag_that_the_dictionary_lacks_is_an_error(folder):
 
 
 def test_outputs_that_do_not_match_their_inputs_fail_at_once(folder):
-    _, family = load_model(folder)
+    _, processor = load_model(folder)
     with pytest.raises(ValueError, match="longer"):
-        family.translations([[2, 5, 2]], family.model_inputs(["one", "two"], DIRECTION), "hin_Deva")
+        processor.translations(
+            [[2, 5, 2]], processor.model_inputs(["one", "two"], DIRECTION), "hin_Deva"
+        )
 
 
 def test_an_address_passes_through_a_model_that_copies(tmp_path, checkpoint):
-    _, family = load_model(checkpoint("indictrans2"))
-    family.vocabularies["target"].decode = lambda rows: ["< ID1 > देखो ।"] * len(rows)
+    _, processor = load_model(checkpoint("indictrans2"))
+    processor.vocabularies["target"].decode = lambda rows: ["< ID1 > देखो ।"] * len(rows)
     lines = ["see a@example.org", "see b@example.org"]
-    inputs = family.model_inputs(lines, DIRECTION)
-    translations = family.translations([read.ids for read in inputs], inputs, DIRECTION[1])
+    inputs = processor.model_inputs(lines, DIRECTION)
+    translations = processor.translations([read.ids for read in inputs], inputs, DIRECTION[1])
     assert translations == ["a@example.org देखो।", "b@example.org देखो।"]
 
 

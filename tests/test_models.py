@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from hf_lowmt import Translator
 from hf_lowmt.models.presets import PRESETS
-from hf_lowmt.models.scratch import build_model
 
 from support import HINDI, python, sample
-from training_support import make_tokenizer, tokenizer_of
+from training_support import build_model, make_tokenizer, tokenizer_of
 
 
 def round_trip(line):

@@ -6,16 +6,11 @@ import pytest
 import yaml
 from datasets import Dataset
 
-from hf_lowmt import InputError, Translator
-from hf_lowmt.recipe.entries.loading import load_plan
-from hf_lowmt.recipe.runner import run_recipe
-from hf_lowmt.recipe.steps.processes import Processes
-from hf_lowmt.recipe.steps.run_steps import Steps
-from hf_lowmt.recipe.steps.store import Store
-from hf_lowmt.recipe.steps.training_text import TrainingText
-from hf_lowmt.training.mixture import Ingredient, Mixture, at_temperature
+from hf_lowmt import InputError, Translator, run_recipe
+from hf_lowmt.recipe.loading import load_plan
+from hf_lowmt.training.mixture import Mixture, WeightedDataset, at_temperature
 
-from support import ROOT, read_json, sets, write_lines
+from support import ROOT, datasets_of_system, read_json, sets, write_lines
 
 # Model-written.
 LINES = {
@@ -102,7 +97,7 @@ def test_groups_go_by_the_other_language_in_both_directions(recipe):
         for pair in ([code, "eng_Latn"], ["eng_Latn", code])
     ]
     changes = [f"systems.grouped.direction={both}", "systems.grouped.seeds=2"]
-    systems = load_plan(recipe, changes).recipe.systems
+    systems = load_plan(recipe, changes).config.systems
     assert systems["grouped.Deva.seed2"].directions == [tuple(it) for it in both[2:]]
 
 
@@ -115,22 +110,22 @@ def test_a_child_is_retrained_with_its_parent_and_follows_its_sweep(recipe, tmp_
             ["child.spa_Latn"],
         )
     assert len(list(tmp_path.glob("out/store/weights-*"))) == 4
-    systems = load_plan(recipe, ["systems.all.init.dropout={sweep: [0, 0.1]}"]).recipe.systems
+    systems = load_plan(recipe, ["systems.all.init.dropout={sweep: [0, 0.1]}"]).config.systems
     assert systems["child.dropout=0.1.hin_Deva"].init.system == "all.dropout=0.1"
 
 
 @pytest.mark.parametrize(("temperature", "small"), [(1, 10), (2, 91), (1e9, 500)])
 def test_temperature_evens_out_the_directions(temperature, small):
-    def ingredient(target, size):
+    def dataset(target, size):
         corpus = Dataset.from_dict({"eng_Latn": ["a"] * size, target: ["b"] * size})
-        return Ingredient(corpus, ("eng_Latn", target), size)
+        return WeightedDataset(corpus, ("eng_Latn", target), size)
 
-    ingredients = [
-        ingredient("hin_Deva", 600),
-        ingredient("hin_Deva", 400),
-        ingredient("kha_Latn", 10),
+    datasets = [
+        dataset("hin_Deva", 600),
+        dataset("hin_Deva", 400),
+        dataset("kha_Latn", 10),
     ]
-    pairs = Mixture(at_temperature(ingredients, temperature), 0).pairs(0, 1_000)
+    pairs = Mixture(at_temperature(datasets, temperature), 0).pairs(0, 1_000)
     assert len(pairs["eng_Latn", "kha_Latn"][0]) == small
     assert sum(len(sources) for sources, _ in pairs.values()) == 1_000
 
@@ -144,10 +139,8 @@ def test_a_dictionary_augments_whichever_of_its_languages_is_the_source(recipe, 
         "systems.all.train=[{corpus: indic, augment: {replace_words: {dictionaries: words}}}]",
         "tests=null",
     ]
-    data = Steps(load_plan(recipe, changes), Store(tmp_path / "store", Processes()))
-    first_pairs = [
-        (sources[0], targets[0]) for _, (sources, targets) in TrainingText("all", data).each_pair()
-    ]
+    datasets = datasets_of_system(recipe, changes, tmp_path, "all")
+    first_pairs = [tuple(side[0] for side in dataset.noised([0], 0)) for dataset in datasets]
     assert first_pairs == [("जल", "पाणी"), ("ocean", "water"), ("पाणी", "water")]
 
 
@@ -200,7 +193,7 @@ def lay_out_data(recipe, folder):
 
 def shipped_plan(name, folder, *changes):
     lay_out_data(ROOT / "recipes" / name, folder)
-    return load_plan(ROOT / "recipes" / name, [f"data={folder}", *changes]).recipe
+    return load_plan(ROOT / "recipes" / name, [f"data={folder}", *changes]).config
 
 
 def test_the_papers_recipe_has_each_cell_of_its_table(tmp_path):

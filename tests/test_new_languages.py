@@ -9,13 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from hf_lowmt import InputError, Translator
+from hf_lowmt import InputError, Translator, run_recipe
 from hf_lowmt.models.audit import Audit
+from hf_lowmt.models.embeddings import resize_embeddings
 from hf_lowmt.models.extension import Extension
-from hf_lowmt.models.loading import load_model, open_family
-from hf_lowmt.models.rows import grow
+from hf_lowmt.models.loading import architecture_of, load_model, load_processor
 from hf_lowmt.models.tags import find_tag, related_tags
-from hf_lowmt.recipe.runner import run_recipe
 
 from checkpoint_support import ENGLISH, MAKERS, SPANISH, marian
 from support import read_json, write_lines
@@ -27,16 +26,16 @@ WORDS = ["ꞌbɨ̃ra", "ɓa haɓe aɓ ɓ ɓɓ", "মিঞা", "kʷa", "the oth
 JOINED = "क्\u200dष क्\u200cष"
 
 
-def audited(family, lines, side="target"):
-    audit = Audit(family, side)
+def audited(processor, lines, side="target"):
+    audit = Audit(processor, side)
     audit.add(lines, NEW)
     return audit
 
 
 def extended(base, folder, lines=(), related=None, directions=((SOURCE, NEW),)):
-    family = open_family(base)
-    audits = {side: audited(family, list(lines), side) for side in ("source", "target")}
-    return Extension(family, directions, related or {}).save(
+    processor = load_processor(base)
+    audits = {side: audited(processor, list(lines), side) for side in ("source", "target")}
+    return Extension(processor, directions, related or {}).save(
         folder,
         {side: audit.missing() for side, audit in audits.items()},
         {side: audit.normalized_away() for side, audit in audits.items()},
@@ -51,25 +50,25 @@ def test_a_new_tag_is_one_token_that_starts_from_its_relative(name, tag, checkpo
     model, base = load_model(checkpoint(name))
     table = model.get_encoder().embed_tokens.weight
     old = table.detach().clone()
-    family, rows = extended(checkpoint(name), tmp_path, WORDS, {NEW: SOURCE})
-    grow(model, family, rows)
-    ids = family.vocabularies["source"].ids
+    processor, rows = extended(checkpoint(name), tmp_path, WORDS, {NEW: SOURCE})
+    resize_embeddings(model, architecture_of(processor), rows)
+    ids = processor.vocabularies["source"].ids
     assert ids.items() > base.vocabularies["source"].ids.items()
     assert ids[tag] >= len(old)
     assert torch.equal(table[: len(old)], old)
     assert torch.equal(table[ids[tag]], old[ids[base.tag(SOURCE)]])
     assert len({tuple(table[row.id].tolist()) for row in rows["source"]}) == len(rows["source"])
-    sources, targets = open_family(tmp_path).encode_pairs(["a"], ["a"], (SOURCE, NEW))
+    sources, targets = load_processor(tmp_path).encode_pairs(["a"], ["a"], (SOURCE, NEW))
     assert ids[tag] in [*sources[0][:2], targets[0][0]]
 
 
 @pytest.mark.parametrize("name", PLAIN)
 def test_the_real_tokenizer_keeps_its_ids_and_gives_the_text_back(name, checkpoint, tmp_path):
     before = AutoTokenizer.from_pretrained(checkpoint(name))
-    family, _ = extended(checkpoint(name), tmp_path, [*WORDS, JOINED])
+    processor, _ = extended(checkpoint(name), tmp_path, [*WORDS, JOINED])
     after = AutoTokenizer.from_pretrained(tmp_path)
     assert after.get_vocab().items() > before.get_vocab().items()
-    assert after.get_vocab() == family.vocabularies["source"].ids
+    assert after.get_vocab() == processor.vocabularies["source"].ids
     for old, new in zip(before(SPANISH).input_ids, after(SPANISH).input_ids, strict=True):
         assert old == new
     encoded = after([*WORDS, JOINED]).input_ids
@@ -79,8 +78,8 @@ def test_the_real_tokenizer_keeps_its_ids_and_gives_the_text_back(name, checkpoi
 @pytest.mark.parametrize("name", MAKERS)
 def test_any_text_of_added_characters_survives(name, checkpoint, tmp_path):
     alphabet = ["ɓ", "ɨ̃", "ꞌ", "ʷ", "ঞ", "ম", "t", "h", "e"]
-    family, _ = extended(checkpoint(name), tmp_path, ["".join(alphabet)])
-    target = family.vocabularies["target"]
+    processor, _ = extended(checkpoint(name), tmp_path, ["".join(alphabet)])
+    target = processor.vocabularies["target"]
 
     @settings(max_examples=50)
     @given(
@@ -92,7 +91,7 @@ def test_any_text_of_added_characters_survives(name, checkpoint, tmp_path):
         [ids] = target.encode([text])
         assert target.unknown_id not in ids
         assert target.decode([ids]) == [text]
-        assert family.restored(family.prepared([text], NEW), NEW) == [text]
+        assert processor.restored(processor.prepared([text], NEW), NEW) == [text]
 
     survives()
 
@@ -110,7 +109,7 @@ def test_any_text_of_added_characters_survives(name, checkpoint, tmp_path):
 def test_our_ids_are_those_of_the_real_tokenizer(name, options, prefix, checkpoint):
     tokenizer = AutoTokenizer.from_pretrained(checkpoint(name), **options)
     expected = tokenizer([prefix + line for line in SPANISH], text_target=ENGLISH)
-    encoded = open_family(checkpoint(name)).encode_pairs(SPANISH, ENGLISH, (SOURCE, "fra_Latn"))
+    encoded = load_processor(checkpoint(name)).encode_pairs(SPANISH, ENGLISH, (SOURCE, "fra_Latn"))
     assert encoded == (expected["input_ids"], expected["labels"])
 
 
@@ -121,8 +120,8 @@ def test_a_missing_tag_is_an_error_and_a_typed_one_is_text(name, checkpoint):
         translator.translate(["a dog"], SOURCE, NEW)
     with pytest.raises(InputError, match="name the target language"):
         translator.translate(["a dog"], SOURCE)
-    family = translator.family
-    vocabulary, tag = family.vocabularies["source"], family.tag(SOURCE)
+    processor = translator.processor
+    vocabulary, tag = processor.vocabularies["source"], processor.tag(SOURCE)
     [ids] = vocabulary.encode([f"{tag} a </s> b"], ended=False)
     assert {vocabulary.ids[tag], vocabulary.ids["</s>"]}.isdisjoint(ids)
 
@@ -138,9 +137,9 @@ def test_a_bilingual_marian_knows_its_target_and_gets_tags_only_for_several(tmp_
     assert len(Translator(tmp_path).translate(["un perro"], target="eng_Latn")) == 1
     with pytest.raises(InputError, match="does not write fra_Latn"):
         Translator(tmp_path).translate(["un perro"], target="fra_Latn")
-    family = open_family(tmp_path)
-    assert not Extension(family, [(SOURCE, NEW)], {}).new_tags
-    several = Extension(family, [(SOURCE, "kha_Latn"), (SOURCE, "hin_Latn")], {})
+    processor = load_processor(tmp_path)
+    assert not Extension(processor, [(SOURCE, NEW)], {}).new_tags
+    several = Extension(processor, [(SOURCE, "kha_Latn"), (SOURCE, "hin_Latn")], {})
     assert list(several.new_tags) == [">>kha<<", ">>hin_Latn<<"]
 
 
@@ -189,32 +188,34 @@ def test_codes_find_tags_under_other_names(code, name):
 
 def test_a_prefix_names_languages_in_english(checkpoint):
     targets = ["spa_Latn", "swh_Latn", "swa_Latn", "kor_Hang", "hin_Latn", "qaa_Latn"]
-    tags = Extension(open_family(checkpoint("t5")), [(SOURCE, it) for it in targets], {}).tags
+    tags = Extension(load_processor(checkpoint("t5")), [(SOURCE, it) for it in targets], {}).tags
     names = ["Spanish", "Swahili", "swa_Latn", "Korean", "Hindi (Latn)", "qaa_Latn"]
     assert [tags[code] for code in targets] == names
 
 
 def test_related_never_replaces_a_tag_that_the_model_has(checkpoint):
     related = {"fra_Latn": "deu_Latn", "glg_Latn": "spa_Latn", "sco_Latn": SOURCE}
-    extension = Extension(open_family(checkpoint("m2m100")), [(SOURCE, "glg_Latn")], related)
+    extension = Extension(load_processor(checkpoint("m2m100")), [(SOURCE, "glg_Latn")], related)
     assert extension.tags == {SOURCE: "__en__", "glg_Latn": "__gl__", "sco_Latn": "__en__"}
     assert extension.unused_related == ["fra_Latn", "glg_Latn"]
-    marian_extension = Extension(open_family(checkpoint("marian")), [("glg_Latn", SOURCE)], related)
+    marian_extension = Extension(
+        load_processor(checkpoint("marian")), [("glg_Latn", SOURCE)], related
+    )
     assert marian_extension.unused_related == list(related)
 
 
 def test_two_tags_with_one_relative_start_apart(checkpoint, tmp_path):
     model, _ = load_model(checkpoint("nllb"))
-    family, rows = extended(checkpoint("nllb"), tmp_path, directions=[("kha_Latn", "lus_Latn")])
-    grow(model, family, rows)
+    processor, rows = extended(checkpoint("nllb"), tmp_path, directions=[("kha_Latn", "lus_Latn")])
+    resize_embeddings(model, architecture_of(processor), rows)
     assert 0.8 < torch.cosine_similarity(*model.lm_head.weight[-2:], dim=0) < 0.999
 
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_text_that_spells_a_special_token_stays_text(name, checkpoint, tmp_path):
     text = "old <s>price</s> <pad> <unk> new"
-    family, _ = extended(checkpoint(name), tmp_path, [text])
-    vocabulary = family.vocabularies["target"]
+    processor, _ = extended(checkpoint(name), tmp_path, [text])
+    vocabulary = processor.vocabularies["target"]
     assert vocabulary.decode(vocabulary.encode([text])) == [text]
 
 
@@ -227,13 +228,13 @@ def test_a_tag_with_no_named_relative_starts_from_the_nearest():
 
 def test_two_languages_never_train_under_one_tag(checkpoint):
     both = [("arb_Arab", SOURCE), ("ara_Arab", SOURCE)]
-    extension = Extension(open_family(checkpoint("m2m100")), both, {})
+    extension = Extension(load_processor(checkpoint("m2m100")), both, {})
     assert (extension.tags["arb_Arab"], extension.tags["ara_Arab"]) == ("__ar__", "__ara__")
     assert extension.new_tags == {"__ara__": ["__ar__"]}
 
 
 def test_the_audit_counts_unknown_ids_and_not_pieces(checkpoint):
-    audit = audited(open_family(checkpoint("m2m100")), ["মিঞা মিঞা", "the"])
+    audit = audited(load_processor(checkpoint("m2m100")), ["মিঞা মিঞা", "the"])
     assert audit.missing() == {"ঞ": 2}
     assert audit.unknown_tokens == 3
 
@@ -244,8 +245,8 @@ def test_a_character_that_longer_tokens_always_cover_is_not_missing(checkpoint, 
     ids = read_json(folder / "dict.SRC.json")
     ids["taken out"] = ids.pop("h")
     (folder / "dict.SRC.json").write_text(json.dumps(ids))
-    assert not audited(open_family(folder), ["the"], "source").missing()
-    assert audited(open_family(folder), ["the hhh"], "source").missing() == {"h": 3}
+    assert not audited(load_processor(folder), ["the"], "source").missing()
+    assert audited(load_processor(folder), ["the hhh"], "source").missing() == {"h": 3}
 
 
 def test_a_run_reports_each_side_before_training(checkpoint, tmp_path, cli):
@@ -265,10 +266,10 @@ def test_a_run_reports_each_side_before_training(checkpoint, tmp_path, cli):
 
 
 def test_joiners_that_a_model_cannot_keep_are_reported(checkpoint, tmp_path):
-    family = open_family(checkpoint("indictrans2"))
-    audit = Audit(family, "target")
+    processor = load_processor(checkpoint("indictrans2"))
+    audit = Audit(processor, "target")
     audit.add([JOINED], "hin_Deva")
-    assert audit.not_kept_by(family) == {"\u200d": 1, "\u200c": 1}
+    assert audit.not_kept_by(processor) == {"\u200d": 1, "\u200c": 1}
 
 
 def test_an_untrained_source_needs_a_borrowed_tag(checkpoint, tmp_path):
@@ -280,4 +281,4 @@ def test_an_untrained_source_needs_a_borrowed_tag(checkpoint, tmp_path):
         run_recipe(recipe, tmp_path / "out", [test])
     assert not list(tmp_path.glob("out/store/weights-*"))
     run_recipe(recipe, tmp_path / "out", [test, f"systems.a-b.related={{sco_Latn: {SOURCE}}}"])
-    assert open_family(tmp_path / "out/systems/a-b/model").tag("sco_Latn") == SOURCE
+    assert load_processor(tmp_path / "out/systems/a-b/model").tag("sco_Latn") == SOURCE

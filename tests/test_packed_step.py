@@ -10,7 +10,7 @@ from transformers import TrainerCallback
 
 from hf_lowmt import InputError
 from hf_lowmt.models.forward import kernels
-from hf_lowmt.models.freezing import freeze_stacks, hold_rows
+from hf_lowmt.models.freezing import freeze_embeddings, freeze_stacks
 from hf_lowmt.models.loading import load_model
 from hf_lowmt.models.lora import add_adapter
 from hf_lowmt.training.batch import Batch, Shape
@@ -24,7 +24,6 @@ from training_support import (
     blocks_for,
     joined,
     make_blocks,
-    make_family,
     make_model,
     make_trainer,
     relative_error,
@@ -67,12 +66,12 @@ def test_it_does_what_trainer_does_with_the_same_batches(tmp_path, muon):
 
 def restricted(way):
     torch.manual_seed(0)
-    model, family = make_model(dropout=0.1), make_family()
+    model = make_model(dropout=0.1)
     if way == "lora":
-        add_adapter(model, family, NEW_ROWS, {"target_modules": "all-linear", "lora_dropout": 0.1})
+        add_adapter(model, NEW_ROWS, {"target_modules": "all-linear", "lora_dropout": 0.1})
     elif way == "frozen":
-        hold_rows(model, family, {"embeddings": None}, NEW_ROWS)
-        freeze_stacks(model, family, {"encoder": None})
+        freeze_embeddings(model, {"embeddings": None}, NEW_ROWS)
+        freeze_stacks(model, {"encoder": None})
     return model
 
 
@@ -138,8 +137,8 @@ def test_each_family_passes_the_check_in_bf16_and_is_replayed(
     name, checkpoint, tmp_path, monkeypatch, caplog
 ):
     act_out_graphs(monkeypatch)
-    model, family = load_model(checkpoint(name))
-    blocks = blocks_for(family)
+    model, processor = load_model(checkpoint(name))
+    blocks = blocks_for(processor)
     caplog.clear()
     trained(tmp_path, graph=True, model=model, blocks=blocks, max_steps=2, bf16=True)
     assert (RecordedGraph.replays, caplog.text) == (4, "")
@@ -234,9 +233,9 @@ def test_in_fp16_a_gradient_that_always_overflows_stops_the_run(tmp_path):
 @pytest.mark.parametrize("lora", [False, True])
 def test_on_another_device_it_has_one_shape_and_reads_nothing_back(name, lora, checkpoint):
     """Tensors on the meta device have no values, and do not mix with those left on the CPU."""
-    model, family = load_model(checkpoint(name))
+    model, _ = load_model(checkpoint(name))
     if lora:
-        add_adapter(model, family, NEW_ROWS, {"target_modules": "all-linear"})
+        add_adapter(model, NEW_ROWS, {"target_modules": "all-linear"})
     device, shape = torch.device("meta"), Shape(2, 48, 32)
     args = SimpleNamespace(device=device, precision="fp32", fp16=False, dataloader_pin_memory=False)
     step, runs = PackedStep(FastLoss(model.to(device).train(), 0.1), args, shape), []

@@ -12,10 +12,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hf_lowmt import CandidatePool, Dictionary, InputError, SelectNoise, Translator, push
-from hf_lowmt.hub.merging import merged_card, split_card
-from hf_lowmt.recipe.runner import run_recipe
+from hf_lowmt import (
+    CandidatePool,
+    Dictionary,
+    InputError,
+    SelectNoise,
+    Translator,
+    push,
+    run_recipe,
+)
 from hf_lowmt.text.markup import markdown_text
+from hf_lowmt.uploads.merging import merged_card, split_card
 
 from loopback_hub import TOKEN
 from support import edit, read_json, sample, sets, write_lines, write_recipe

@@ -10,8 +10,7 @@ import subprocess
 import pytest
 from lxml.html import fromstring
 
-from hf_lowmt.recipe.runner import run_recipe
-from hf_lowmt.recipe.steps.fitting import Fitting
+from hf_lowmt import run_recipe
 from hf_lowmt.report.analyses import marked, readability
 
 from support import HINDI, change, edit, read_json, sample, write_lines, write_recipe
@@ -105,7 +104,7 @@ def test_an_earlier_run_folder_gets_its_report_without_training_or_loss(finished
     shutil.rmtree(out / ".memo")
     (out / "contents.json").unlink()
     (out / "report.md").write_text("my notes")
-    assert "run its recipe once more" in cli("report", out)[2]
+    assert "has no results yet" in cli("report", out)[2]
     assert "not a run folder" in cli("report", out / "store")[2]
     status, _, error = cli("run", finished[0], "--out", out, "--only", "vanilla")
     assert (status, "step/s" in error) == (0, False)
@@ -114,7 +113,7 @@ def test_an_earlier_run_folder_gets_its_report_without_training_or_loss(finished
 
 
 def test_a_run_that_stops_leaves_no_report_of_other_settings(finished, out, monkeypatch):
-    monkeypatch.setattr(Fitting, "_train", lambda *_: 1 / 0)
+    monkeypatch.setattr("hf_lowmt.experiment.steps.models.fit", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run_recipe(finished[0], out, ["systems.vanilla.training.max_steps=3"], ["vanilla"])
     assert not list(out.glob("report.*"))

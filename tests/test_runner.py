@@ -8,10 +8,19 @@ from filelock import FileLock
 
 from hf_lowmt import CandidatePool, Translator
 from hf_lowmt.evaluation.metrics import score
-from hf_lowmt.recipe.entries.loading import load_plan
-from hf_lowmt.recipe.steps import starts, store
+from hf_lowmt.experiment.steps import models
+from hf_lowmt.recipe.loading import load_plan
 
-from support import ROOT, read_json, sample, sets, write_lines
+from support import ROOT, edit, read_json, sample, sets, write_lines
+
+
+@pytest.fixture
+def recipe(recipe):
+    """Its models learn enough for their translations to differ, and so to be told apart."""
+    edit(recipe, "max_length: 32}", "max_length: 32, layers: 1, width: 32, feed_forward: 64}")
+    schedule = "max_steps: 100, batch_tokens: 200, warmup_steps: 5, learning_rate: 0.02, muon: true"
+    edit(recipe, "max_steps: 4, batch_tokens: 100, warmup_steps: 2, eval_steps: 2", schedule)
+    return recipe
 
 
 @pytest.fixture
@@ -41,7 +50,9 @@ def run(cli, recipe, out):
 
 
 def test_a_run_leaves_scores_models_translations_and_lexicons(run, out, tmp_path):
-    run()
+    for code in ("spa_Latn", "eng_Latn"):
+        write_lines(tmp_path / f"train.{code}", sample(f"train.{code}"))
+    run(*sets("systems.vanilla.training.max_steps=400", "tests.glg.direction.0=spa_Latn"))
     moved = out.rename(tmp_path / "moved")
     results = read_json(moved / "results.json")
     assert [(row["system"], row["test"], row["metric"]) for row in results] == [
@@ -50,7 +61,9 @@ def test_a_run_leaves_scores_models_translations_and_lexicons(run, out, tmp_path
     for row in results:
         system = moved / "systems" / row["system"]
         lines = (system / "translations/glg.txt").read_text("utf-8").splitlines()
-        assert lines == Translator(system / "model").translate(sample("test.glg_Latn")[:4])
+        assert lines == Translator(system / "model").translate(sample("test.spa_Latn")[:4])
+        for line, reference in zip(lines, sample("test.eng_Latn"), strict=False):
+            assert score("chrf", [line], [reference]).value > 60
         expected = score(row["metric"], lines, sample("test.eng_Latn")[:4], "eng_Latn")
         assert (row["score"], row["signature"]) == expected
     assert CandidatePool.load(moved / "lexicons/pool.json").insertions()
@@ -73,7 +86,7 @@ def test_a_rerun_does_only_what_changed(run, recipe, out, tmp_path, monkeypatch)
     assert set(run(*sets(extra_test))) == {"read", "clean", "translation"}
 
     rate = "systems.noised.train.0.augment.0.select_noise.rate=0.3"
-    assert run(*sets(rate)) == ["lengths", "model", "translation", "vocabulary", "weights"]
+    assert run(*sets(rate)) == ["model", "prepare", "translation", "weights"]
     assert run() == []
     assert (out / "results.json").read_bytes() == results
 
@@ -81,7 +94,7 @@ def test_a_rerun_does_only_what_changed(run, recipe, out, tmp_path, monkeypatch)
     done = run()
     assert (done.count("lexicon"), done.count("weights")) == (1, 1)
 
-    monkeypatch.setitem(store.VERSIONS, "translation", store.VERSIONS["translation"] + 1)
+    monkeypatch.setattr(models.Translate, "version", models.Translate.version + 1)
     assert run() == ["translation", "translation"]
 
 
@@ -122,7 +135,7 @@ def test_text_that_changes_during_a_run_does_not_lose_its_scores(run, out, tmp_p
             write_lines(tmp_path / "test.eng_Latn", sample("test.eng_Latn")[4:8])
         return True
 
-    monkeypatch.setattr(starts.logger, "filters", [change_the_test_set])
+    monkeypatch.setattr(models.logger, "filters", [change_the_test_set])
     run("--only", "vanilla")
     assert len(read_json(out / "results.json")) == 2
     assert set(run("--only", "vanilla")) == {"read", "clean", "translation"}
@@ -167,6 +180,12 @@ def test_every_row_is_accounted_for_and_held_out_text_never_trains(run, out, tmp
         "dropped": {"blank": 1, "overlap": 2, "duplicate": 1, "too_many_tokens": 1},
     }
     assert counts["lexicon.galician"]["dropped"] == {"overlap": 4}
+    listed = (out / "systems/noised/dropped/train.pairs.tsv").read_text("utf-8").splitlines()[1:]
+    reasons = {81: "overlap", 82: "overlap", 83: "duplicate", 84: "blank", 85: "too_many_tokens"}
+    assert {tuple(line.split("\t")[:2]) for line in listed} == {
+        (reason, f"train.spa_Latn and train.eng_Latn, line {line}")
+        for line, reason in reasons.items()
+    }
     assert "ж" not in (out / "systems/noised/model/tokenizer.json").read_text("utf-8")
 
 
@@ -241,7 +260,7 @@ def test_extends_merges_mappings_replaces_lists_and_null_takes_back(recipe, tmp_
         "  vanilla: {training: {learning_rate: 3e-4, max_steps: null, num_train_epochs: 2}}\n"
         "  no: {like: noised, valid: null}\n"
     )
-    recipe_read = load_plan(child, ["systems.vanilla.init.preset=small"]).recipe
+    recipe_read = load_plan(child, ["systems.vanilla.init.preset=small"]).config
     systems = recipe_read.systems
     assert list(systems) == ["vanilla", "noised", "no"]
     assert systems["no"].init == systems["vanilla"].init
@@ -249,7 +268,7 @@ def test_extends_merges_mappings_replaces_lists_and_null_takes_back(recipe, tmp_
     assert (systems["no"].valid, systems["noised"].valid) == ([], ["valid"])
     assert len(systems["no"].train) == len(systems["no"].train[0].augment) == 1
     settings = recipe_read.training_settings("no")
-    assert (settings["learning_rate"], settings["batch_tokens"]) == (3e-4, 100)
+    assert (settings["learning_rate"], settings["batch_tokens"]) == (3e-4, 200)
     assert "max_steps" not in settings
 
 
@@ -280,9 +299,9 @@ def test_the_shipped_recipes_load_and_keep_parallel_text_from_the_unsupervised_p
             for script in ("Latn", "Deva"):
                 (tmp_path / f"{stem}.{code}_{script}").touch()
     for name in ("small.yaml", "hindi.yaml", "tuning.yaml", "paper.yaml"):
-        recipe = load_plan(ROOT / "recipes/selectnoise" / name, [f"data={tmp_path}"]).recipe
+        recipe = load_plan(ROOT / "recipes/selectnoise" / name, [f"data={tmp_path}"]).config
         assert "vanilla" in recipe.systems
         for system in recipe.systems:
-            for corpus in map(recipe.corpora.get, recipe.graph.used_by(system, "corpora")):
+            for corpus in map(recipe.corpora.get, recipe.used_by(system, "corpora")):
                 if "flores200" in (corpus.path or "") and "supervised" not in system:
                     assert not {"spa_Latn", "hin_Deva"} & set(corpus.languages)

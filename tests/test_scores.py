@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import unicodedata
 
 import numpy as np
 import pytest
@@ -45,10 +46,20 @@ def test_scores_and_signatures_are_those_of_sacrebleus_command(files, cli):
     for row, expected in zip(ours, theirs, strict=False):
         assert (round(row["score"], 6), row["signature"]) == (
             expected["score"],
-            expected["signature"],
+            expected["signature"] + "|unicode:nfc",
         )
         assert 10 < row["low"] < row["score"] < row["high"] < 90
         assert "nrefs:2" in row["signature"]
+
+
+@pytest.mark.parametrize("metric", OFFLINE)
+def test_the_unicode_form_of_either_side_changes_no_score(metric):
+    # Model-written.
+    composed = ["Ọ̀rẹ́ mi ń lọ sí ọjà lónìí", "Él pidió un café y un té más"]
+    decomposed = [unicodedata.normalize("NFD", line) for line in composed]
+    expected = score(metric, composed, composed)
+    assert score(metric, decomposed, composed) == score(metric, composed, decomposed) == expected
+    assert expected.signature.endswith("|unicode:nfc")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +67,7 @@ def test_scores_and_signatures_are_those_of_sacrebleus_command(files, cli):
     [
         "--metric chrf weak --reference ref ref2",
         "--json weak --reference=ref ref2 --metric chrf",
-        "--metric chrf --reference ref --reference ref2 weak",
+        "--reference ref --reference ref2 --metric chrf weak",
     ],
 )
 def test_references_are_never_taken_for_systems(arguments, files, cli):

@@ -10,7 +10,7 @@ from indicnlp.normalize import indic_normalize
 from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
 from hf_lowmt import InputError, RowCounts, convert_script, normalize_indic
-from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.text.scripts import indic_nlp_normalizer
 
 from support import HINDI, write_lines
@@ -99,5 +99,5 @@ def test_a_recipe_converts_and_then_normalises(recipe, tmp_path):
     write_lines(tmp_path / "text.asm_Beng", ["ভাৰত |"])
     entry = "languages: asm_Deva, convert_from: {asm_Deva: asm_Beng}, normalize_indic: asm_Deva"
     plan = load_plan(recipe, [f'corpora.assamese={{path: "${{data}}/text", {entry}}}'])
-    [(_, row)] = plan.recipe.corpora["assamese"].rows("", RowCounts())
+    [(_, row)] = plan.config.corpora["assamese"].rows("", RowCounts())
     assert row == ("भारत ।",)

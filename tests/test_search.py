@@ -26,8 +26,8 @@ from support import change, sample
 
 
 def test_our_search_follows_the_rules_of_generate(trained_model):
-    model, family = load_model(trained_model)
-    [common] = family.encode_targets(["the"], INTO_ENGLISH)
+    model, processor = load_model(trained_model)
+    [common] = processor.encode_targets(["the"], INTO_ENGLISH)
     # Rows of several lengths, some of which the model is unsure about.
     lines = [*SPANISH[:8], *sample("test.glg_Latn")[:8]]
     # Each adds to those before it.
@@ -43,19 +43,21 @@ def test_our_search_follows_the_rules_of_generate(trained_model):
         {"forced_eos_token_id": model.config.eos_token_id},
         {"num_beams": 1},
     ]:
-        assert searches_as_generate_does(model, family, lines, **settings)
+        assert searches_as_generate_does(model, processor, lines, **settings)
 
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_our_search_runs_checkpoints_and_their_adapters_in_training(name, checkpoint):
-    model, family = load_model(checkpoint(name))
+    model, processor = load_model(checkpoint(name))
     # With beams and two vocabularies, `generate` fails in transformers 5.17.
     for beams in (1,) if name == "marian_with_two_vocabularies" else (1, 3):
-        assert searches_as_generate_does(model, family, SPANISH[:4], max_length=8, num_beams=beams)
+        assert searches_as_generate_does(
+            model, processor, SPANISH[:4], max_length=8, num_beams=beams
+        )
     torch.manual_seed(0)
     settings = {"target_modules": "all-linear", "init_lora_weights": False}
-    add_adapter(model, family, {"target": [SimpleNamespace(id=9)]}, settings)
-    assert searches_as_generate_does(model.train(), family, SPANISH[:4])
+    add_adapter(model, {"target": [SimpleNamespace(id=9)]}, settings)
+    assert searches_as_generate_does(model.train(), processor, SPANISH[:4])
 
 
 def test_other_settings_and_architectures_are_left_to_generate(trained_model):
@@ -64,16 +66,18 @@ def test_other_settings_and_architectures_are_left_to_generate(trained_model):
         (trained_model, {"bad_words_ids": [[7, 8]]}),
         (trained_model, {"eos_token_id": [2, 7]}),
     ]:
-        model, family = load_model(folder)
-        assert not searches_as_generate_does(model, family, SPANISH[:2], max_length=5, **settings)
-    model, family = load_model(trained_model)
+        model, processor = load_model(folder)
+        assert not searches_as_generate_does(
+            model, processor, SPANISH[:2], max_length=5, **settings
+        )
+    model, processor = load_model(trained_model)
     model.__class__ = type("Subclass", (type(model),), {})
-    assert not searches_as_generate_does(model, family, SPANISH[:2], max_length=5)
+    assert not searches_as_generate_does(model, processor, SPANISH[:2], max_length=5)
 
 
 def test_a_position_table_that_grew_in_translating_can_be_written_to(trained_model):
-    model, family = load_model(trained_model)
-    TransformersEngine(model, family).generate([[7] * 99], INTO_ENGLISH, Search(num_beams=1))
+    model, processor = load_model(trained_model)
+    TransformersEngine(model, processor).generate([[7] * 99], INTO_ENGLISH, Search(num_beams=1))
     assert not any(it.is_inference() for it in model.buffers())
 
 
@@ -87,7 +91,7 @@ def test_the_best_scores_are_found_in_any_block(width, k):
 
 @pytest.mark.parametrize("search", [Search("sampling"), Search("top-k", k=3)])
 def test_tokens_are_drawn_as_often_as_the_model_expects_them(search, trained_model):
-    model, family = load_model(trained_model)
+    model, processor = load_model(trained_model)
     generation, source, draws = model.generation_config, [7, 8, 2], 2_000
     generation.max_length = 2
     model.get_decoder().layer_norm.weight.data *= 0.5  # So that no token is certain.
@@ -95,7 +99,7 @@ def test_tokens_are_drawn_as_often_as_the_model_expects_them(search, trained_mod
     logits = model(torch.tensor([source]), decoder_input_ids=start).logits[0, 0].detach()
     logits[generation.suppress_tokens] = -torch.inf
     best, tokens = logits.topk(search.top_k or len(logits) - len(generation.suppress_tokens))
-    outputs = TransformersEngine(model, family).generate([source] * draws, INTO_ENGLISH, search)
+    outputs = TransformersEngine(model, processor).generate([source] * draws, INTO_ENGLISH, search)
     drawn = Counter(ids[1] for ids in outputs)
     assert set(drawn) <= set(tokens.tolist())
     shares = [drawn[token] / draws for token in tokens.tolist()]
@@ -122,12 +126,12 @@ def test_engines_give_n_best_with_the_models_log_probabilities(
     if name == "nllb":  # A `<pad>` in the output would shift the positions of the second pass.
         change(folder / "generation_config.json", suppress_tokens=[1])
     kind = engine if engine == "ctranslate2" else None
-    engine, (model, family) = (
+    engine, (model, processor) = (
         load_engine(folder, kind, torch.device("cpu"), None, None),
         load_model(folder),
     )
     left_out = suppressed_ids(model) if kind else []  # Its converter takes them out of the model.
-    sources = family.encode_sources(SPANISH[:3], INTO_ENGLISH)
+    sources = processor.encode_sources(SPANISH[:3], INTO_ENGLISH)
     for search, count in [(Search(num_beams=1), 1), (Search(num_beams=4), 3), (Search("top-k"), 5)]:
         found = engine.n_best(sources, INTO_ENGLISH, search, count)
         if not search.is_random:
@@ -171,24 +175,24 @@ def test_the_way_of_a_gpu_finds_the_same(beams, trained_model, checkpoint, monke
     monkeypatch.setattr("hf_lowmt.decoding.incremental._TOKENS_ON_CPU", 30)
     lines = [*SPANISH[:8], *sample("test.glg_Latn")[:8]]
     assert searches_as_generate_does(*load_model(trained_model), lines, num_beams=beams)
-    model, family = load_model(checkpoint("t5"))
-    assert searches_as_generate_does(model, family, lines[:4], num_beams=beams, max_length=12)
+    model, processor = load_model(checkpoint("t5"))
+    assert searches_as_generate_does(model, processor, lines[:4], num_beams=beams, max_length=12)
 
 
 @pytest.mark.usefixtures("as_on_a_gpu")
 @pytest.mark.parametrize("search", [Search(num_beams=1), Search(num_beams=4), Search("top-k")])
 @pytest.mark.parametrize("name", ["marian", "nllb", "t5"])
 def test_the_host_waits_once_in_eight_positions(name, search, checkpoint):
-    model, family = load_model(checkpoint(name))
+    model, processor = load_model(checkpoint(name))
     # No output ends, and so no sentence is dropped, which takes two more looks.
     model.generation_config.update(
         suppress_tokens=[model.config.eos_token_id], forced_eos_token_id=None
     )
-    engine, waits = TransformersEngine(model, family), {}
+    engine, waits = TransformersEngine(model, processor), {}
     for length in (10, 16, 18):
         model.generation_config.max_length = length
         with Operations() as operations:
-            engine.generate([[7, 8, 9], [7]], direction_of(family), search)
+            engine.generate([[7, 8, 9], [7]], direction_of(processor), search)
         waits[length] = operations.waits
     assert waits[10] == waits[16] == waits[18] - 1
 
@@ -232,12 +236,12 @@ def test_a_model_that_overflows_in_fp16_goes_on_in_fp32(trained_model, caplog):
 
 def test_a_gpu_gets_the_precision_and_the_batches_that_its_memory_allows(checkpoint, monkeypatch):
     def on_gpu(name, memory, has_bf16=True):
-        model, family = load_model(checkpoint(name))
+        model, processor = load_model(checkpoint(name))
         monkeypatch.setattr(type(model), "device", torch.device("cuda"))
         properties = SimpleNamespace(total_memory=memory)
         monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: properties)
         monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: has_bf16)
-        engine = TransformersEngine(model, family)
+        engine = TransformersEngine(model, processor)
         return engine.precision, engine.batch_size(Search(num_beams=4), 30)
 
     (precision, size), (_, in_twice_the_memory) = on_gpu("nllb", 2**26), on_gpu("nllb", 2**27)

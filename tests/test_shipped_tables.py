@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from hf_lowmt.recipe.entries import sources
-from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.experiment.config import sources
+from hf_lowmt.recipe.loading import load_plan
 from hf_lowmt.report.table import cell_text, tables_of
 
 from support import ROOT, read_json
@@ -28,7 +28,7 @@ def rows_of(monkeypatch):
     monkeypatch.setattr(sources.Source, "local_files", lambda _: [])
 
     def rows(name):
-        recipe = load_plan(ROOT / "recipes" / name).recipe
+        recipe = load_plan(ROOT / "recipes" / name).config
         return set(filter(recipe.tests_of, recipe.systems))
 
     return rows

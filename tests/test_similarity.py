@@ -64,3 +64,13 @@ def test_bad_input_is_named(similarity, tmp_path, arguments, message):
     status, out, error = similarity(DEMO / "train.spa_Latn", *arguments)
     assert (status, out) == (2, "")
     assert message in error
+
+
+def test_the_heat_map_overwrites_no_file(similarity, tmp_path):
+    files = [DEMO / "untranslated.glg_Latn", DEMO / "train.spa_Latn"]
+    (tmp_path / "runs").mkdir()
+    (mine := tmp_path / "runs/similarity.png").write_text("mine")
+    status, _, error = similarity(*files, "--heat-map", mine)
+    assert (status, "exists; give --heat-map a new file" in error) == (2, True)
+    assert "runs/similarity-2.png" in similarity(*files)[2]
+    assert mine.read_text() == "mine"

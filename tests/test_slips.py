@@ -119,14 +119,18 @@ def test_an_untranslated_row_is_not_swapped():
     assert find_swapped(lambda: [*PAIRS, (ENGLISH[0], ENGLISH[1]), (SPANISH[0], "Smith")]) == []
 
 
+def looks_swapped(columns, codes):
+    return columns_look_swapped(zip(*columns, strict=False), codes)
+
+
 def test_columns_are_judged_by_function_words():
     english = ["It is not for you to say that he was in the house with the rest of us and them."]
     codes = ["eng_Latn", "xho_Latn"]
-    assert columns_look_swapped([SPANISH, english], codes)
-    assert columns_look_swapped([english, SPANISH], codes[::-1])
-    assert not columns_look_swapped([english, SPANISH], codes)
-    assert not columns_look_swapped([english, english], codes)
-    assert not columns_look_swapped([SPANISH, english], ["zul_Latn", "xho_Latn"])
-    assert not columns_look_swapped([["water"], ["to be in to be in"]], codes)
-    assert not columns_look_swapped([[], english], codes)
-    assert not columns_look_swapped([HINDI, MAGAHI], ["hin_Deva", "mag_Deva"])
+    assert looks_swapped([SPANISH, english], codes)
+    assert looks_swapped([english, SPANISH], codes[::-1])
+    assert not looks_swapped([english, SPANISH], codes)
+    assert not looks_swapped([english, english], codes)
+    assert not looks_swapped([SPANISH, english], ["zul_Latn", "xho_Latn"])
+    assert not looks_swapped([["water"], ["to be in to be in"]], codes)
+    assert not looks_swapped([[], english], codes)
+    assert not looks_swapped([HINDI, MAGAHI], ["hin_Deva", "mag_Deva"])

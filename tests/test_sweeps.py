@@ -1,6 +1,6 @@
 """Sweeps and seeds."""
 
-from hf_lowmt.recipe.entries.loading import load_plan
+from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, edit, read_json, sets
 
@@ -10,10 +10,10 @@ def test_sweeps_multiply_and_seeds_follow_the_first(recipe):
     plan = load_plan(recipe, ["systems.vanilla.seeds=2", "systems.vanilla.training.seed=7"])
     swept = [f"noised.k={k}.rate={rate}" for k in (1, 50) for rate in (0.1, 0.2)]
     assert plan.systems == [name + seed for name in ["vanilla", *swept] for seed in ("", ".seed8")]
-    system = plan.recipe.systems["noised.k=50.rate=0.1.seed8"]
+    system = plan.config.systems["noised.k=50.rate=0.1.seed8"]
     [noise] = system.train[0].augment
     assert (noise.k, noise.rate, system.seed) == (50, (0.1, 0.1), 8)
-    assert plan.recipe.systems["vanilla"].seed == 7
+    assert plan.config.systems["vanilla"].seed == 7
 
 
 def test_only_takes_a_written_name_or_an_expanded_one(recipe):
@@ -28,7 +28,7 @@ def test_two_uses_of_a_swept_entry_take_the_same_value(recipe):
     edit(recipe, "{select_noise: {pool: pool}}", "{select_noise: {pool: pool}}, " * 2)
     plan = load_plan(recipe, ["corpora.pairs.last_line={sweep: [10, 20]}"])
     assert len(plan.systems) == 4
-    [entry] = plan.recipe.systems["noised.last_line=20"].train
+    [entry] = plan.config.systems["noised.last_line=20"].train
     assert [entry.corpus, *(it.pool for it in entry.augment)] == [
         "pairs.last_line=20",
         *["pool.last_line=20"] * 2,
@@ -39,7 +39,7 @@ def test_a_sweep_that_is_repeated_is_one_and_may_be_of_ranges_or_paths(recipe):
     entry = "{corpus: pairs, augment: {random_noise: {rate: {sweep: [[0, 0.1], 0.2]}}}}"
     plan = load_plan(recipe, [f"systems.noised.train=[{entry}, {entry}]"])
     assert plan.systems == ["vanilla", "noised.rate=0-0.1", "noised.rate=0.2"]
-    assert [it.augment[0].rate for it in plan.recipe.systems[plan.systems[1]].train] == [
+    assert [it.augment[0].options["rate"] for it in plan.config.systems[plan.systems[1]].train] == [
         (0, 0.1)
     ] * 2
     paths = '{sweep: ["${data}/untranslated", "${data}/test"]}'

@@ -1,22 +1,25 @@
 """`hf-lowmt train`."""
 
+import json
+import sys
 import unicodedata
+from collections import defaultdict
 
 import pytest
 import torch
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hf_lowmt import Translator
-from hf_lowmt.corpus.splitting import held_out_rows
-from hf_lowmt.text.words import comparison_key
 
+from loopback_hub import TOKEN
 from support import ROOT, edit, read_json, sample, sets, write_lines
 from table_support import write_xlsx
 
 DEMO = ROOT / "recipes/demo"
-SPANISH, ENGLISH = sample("train.spa_Latn")[:60], sample("train.eng_Latn")[:60]
+ALL_SPANISH, ALL_ENGLISH = sample("train.spa_Latn"), sample("train.eng_Latn")
+SPANISH, ENGLISH = ALL_SPANISH[:60], ALL_ENGLISH[:60]
+COMMON = "It is not that they have to be with you, and this was on it for he."
+USUAL = "Pero yo no fue con los del lo, y es muy más su al cuando hay."
 QUICK = sets("systems.trained.init.max_length=60", "systems.trained.decoding={num_beams: 1}")
 
 
@@ -50,10 +53,10 @@ def test_it_splits_trains_and_leaves_a_recipe_that_runs(train, cli, tmp_path):
     assert status == 0
     assert printed.endswith(f"{out}/systems/trained/model\n")
     counts = read_json(out / "systems/trained/data.json")
-    assert [part["read"] for part in counts.values()] == [52, 3, 6]
+    assert sum(part["read"] for part in counts.values()) == 61
+    assert all(part["kept"] for part in counts.values())
     assert counts["train.train"]["dropped"]["blank"] == 1
-    parts = [file.read_text().splitlines() for file in out.glob("text-*/*.spa_Latn")]
-    assert sorted(line for part in parts for line in part) == sorted(["", *SPANISH])
+    assert dropped_rows(out) == [["blank", "a.txt and b.txt, line 1", "", "x"]]
     moved = out.rename(tmp_path / "moved")
     _, printed, _ = cli("run", moved / "recipe.yaml", "--out", moved, "--dry-run")
     assert "systems.trained: already trained" in printed
@@ -67,7 +70,7 @@ def test_a_spreadsheet_trains_as_its_text_files_do(train, tmp_path):
         "--source", "spa_Latn=Mine", files=[write_xlsx(tmp_path / "a.xlsx", rows)]
     )
     assert status == 0, log
-    assert len([*tmp_path.glob("out/text-*"), *tmp_path.glob("out/store/weights-*")]) == 2
+    assert len(list(tmp_path.glob("out/store/weights-*"))) == 1
 
 
 def test_a_rerun_trains_nothing_and_keeps_an_edited_recipe(train, tmp_path):
@@ -106,9 +109,11 @@ def test_tiny_gets_muon_unless_the_user_chooses(setting, has_muon, train, tmp_pa
 def test_a_gpus_default_is_sized_by_the_data(
     pairs, init, steps, interval, cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("hf_lowmt.recipe.quick.best_device", lambda: torch.device("cuda"))
-    monkeypatch.setattr("hf_lowmt.recipe.quick_text.UserText.usable", pairs)
-    monkeypatch.setattr("hf_lowmt.recipe.runner.run_recipe", lambda *_: None)
+    monkeypatch.setattr("hf_lowmt.auto.training.best_device", lambda: torch.device("cuda"))
+    monkeypatch.setattr("hf_lowmt.auto.inputs.Sources.count", lambda *given: min(pairs, given[-1]))
+    monkeypatch.setattr(
+        "hf_lowmt.auto.training.run_plan", lambda *_, on_start: on_start() or sys.exit()
+    )
     files = [DEMO / f"train.{code}" for code in ("spa_Latn", "eng_Latn")]
     held_out = ["--valid", *files, "--test", *files]
     cli(
@@ -211,15 +216,83 @@ def test_bad_files_are_named(spanish, english, message, train, tmp_path):
     assert (status, message in error) == (2, True), error
 
 
-SENTENCES = st.text("abA .", max_size=3)
+def dropped_rows(out):
+    lines = (out / "systems/trained/dropped/train.train.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines[1:]]
 
 
-@given(st.lists(st.tuples(SENTENCES, SENTENCES), max_size=60), st.randoms())
-def test_held_out_rows_share_no_sentence_and_do_not_depend_on_order(rows, random):
-    def keys_by_part(rows):
-        chosen = held_out_rows(rows, {"valid": 2, "test": 3})
-        return [(comparison_key(cell), part) for at, part in chosen.items() for cell in rows[at]]
+def test_slipped_and_swapped_rows_are_dropped_with_their_lines(train, tmp_path):
+    status, _, log = train(files=[DEMO / "sentences.csv"])
+    assert status == 0, log
+    rows = dropped_rows(tmp_path / "out")
+    lines = defaultdict(list)
+    for reason, place, *_ in rows:
+        lines[reason].append(int(place.removeprefix("sentences.csv, line ")))
+    assert (lines["blank"], lines["swapped"]) == ([10], [44])
+    assert lines["out_of_line"] == list(range(93, 136))
+    typed = (DEMO / "sentences.csv").read_text("utf-8").splitlines()
+    assert all(row[2] in typed[int(row[1].split()[-1]) - 1] for row in rows)
+    tested = (tmp_path / "out/tests/test.source.txt").read_text("utf-8").splitlines()
+    assert {row[2] for row in rows if row[0] != "duplicate"}.isdisjoint(tested)
 
-    found = keys_by_part(rows)
-    assert len(dict(found)) == len(found) <= 10
-    assert keys_by_part(random.sample(rows, len(rows))) == found
+    assert train("--keep-misaligned", files=[DEMO / "sentences.csv"])[0] == 0
+    assert {row[0] for row in dropped_rows(tmp_path / "out")} <= {"blank", "duplicate", "overlap"}
+
+
+@pytest.mark.parametrize(
+    ("spanish", "english", "message"),
+    [
+        (ALL_SPANISH[:299], ALL_ENGLISH[:50] + ALL_ENGLISH[51:300], "pairs seem out of line"),
+        (
+            [f"{line} {COMMON}" for line in ENGLISH],
+            [f"{line} {USUAL}" for line in SPANISH],
+            "look swapped as a whole",
+        ),
+    ],
+    ids=["slipped", "swapped"],
+)
+def test_a_file_that_is_mostly_misaligned_is_refused(spanish, english, message, train, tmp_path):
+    files = [write_lines(tmp_path / "c", spanish), write_lines(tmp_path / "d", english)]
+    status, _, error = train(files=files)
+    assert (status, message in error, "--keep-misaligned" in error) == (2, True, True), error
+    assert "recipe.yaml" not in error
+    assert train("--keep-misaligned", files=files)[0] == 0
+
+
+def test_a_file_or_header_that_looks_like_a_variable_stays_text(train, cli, tmp_path):
+    file = write_xlsx(
+        tmp_path / "${data}.xlsx", [("${a}", "English"), *zip(SPANISH, ENGLISH, strict=True)]
+    )
+    assert train("--source", "spa_Latn=${a}", files=[file])[0] == 0
+    printed = cli("run", tmp_path / "out/recipe.yaml", "--out", tmp_path / "out", "--dry-run")[1]
+    assert "already trained" in printed
+
+
+def test_a_model_publishes_nothing_of_a_sentence_seen_once(train, tmp_path, cli, hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    secret = "Xiomara, dijo Quetzalli a Quetzalli, esconde zafiros turbios en el mercado."
+    spanish = write_lines(tmp_path / "c", [*ALL_SPANISH, secret])
+    english = write_lines(
+        tmp_path / "d", [*ALL_ENGLISH, "Somebody hides something at the market, they say."]
+    )
+    small = [*sample("untranslated.glg_Latn"), "A nai de Uxiana agocha zafiros turbos no mercado."]
+    own = [
+        f"--{part}" if code is None else DEMO / f"{part}.{code}"
+        for part in ("valid", "test")
+        for code in (None, "spa_Latn", "eng_Latn")
+    ]
+    imitate = f"glg_Latn={write_lines(tmp_path / 'e', small)}"
+    assert train("--imitate", imitate, *own, files=[spanish, english])[0] == 0
+    assert cli("push", tmp_path / "out", "someone/imitating")[0] == 0
+    whole = (tmp_path / "out/lexicons/spelling.glg_Latn.json").read_text("utf-8")
+    pushed = hub.repositories["models", "someone/imitating"]["to_high.glg_Latn.json"].decode()
+    for word in ("xiomara", "quetzalli", "zafiros", "turbios", "turbos"):
+        assert word in whole
+        assert word not in pushed
+    bigrams = json.loads(pushed)["bigrams"].values()
+    assert (
+        min(times for after in bigrams for word, times in after.items() if word != "<others>") >= 3
+    )
+    assert pushed == (tmp_path / "out/systems/trained/model/to_high.glg_Latn.json").read_text(
+        "utf-8"
+    )

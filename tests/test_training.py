@@ -18,7 +18,7 @@ from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches
 from hf_lowmt.training.checkpoints import latest_checkpoint
 from hf_lowmt.training.loss import logits_loss
-from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.mixture import Mixture, WeightedDataset
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.word_cache import pair_encoder
 
@@ -28,8 +28,8 @@ from training_support import (
     gradient_of_first_step,
     joined,
     make_blocks,
-    make_family,
     make_model,
+    make_processor,
     make_trainer,
     relative_error,
     scripted,
@@ -49,7 +49,7 @@ def numbered(prefix, size):
 
 @given(size=st.integers(1, 30), cuts=st.lists(st.integers(0, 90), max_size=5))
 def test_each_epoch_holds_every_row_once_however_it_is_cut(size, cuts):
-    mixture = Mixture([Ingredient(numbered("a", size), DIRECTION, 1)], seed=0)
+    mixture = Mixture([WeightedDataset(numbered("a", size), DIRECTION, 1)], seed=0)
     edges = sorted({0, size, *(cut % size for cut in cuts)})
     for epoch in range(2):
         starts = [edge + epoch * size for edge in edges]
@@ -59,11 +59,11 @@ def test_each_epoch_holds_every_row_once_however_it_is_cut(size, cuts):
 
 def test_weights_are_shares_of_the_pairs_and_upsampled_rows_get_fresh_noise():
     noise = RandomNoise("xyz", column="spa_Latn", rate=0.4)
-    ingredients = [
-        Ingredient(numbered("a", 10), DIRECTION, 4, [noise]),
-        Ingredient(numbered("b", 1000), DIRECTION, 1),
+    datasets = [
+        WeightedDataset(numbered("a", 10), DIRECTION, 4, [noise]),
+        WeightedDataset(numbered("b", 1000), DIRECTION, 1),
     ]
-    sources, targets = Mixture(ingredients, seed=0).pairs(0, 500)[DIRECTION]
+    sources, targets = Mixture(datasets, seed=0).pairs(0, 500)[DIRECTION]
     assert Counter(target[0] for target in targets) == {"a": 400, "b": 100}
     assert Counter(targets)["a3"] == 40
     assert len(set(sources)) == 500
@@ -117,8 +117,11 @@ def test_a_sentence_that_noise_made_wider_than_a_packed_row_is_cut():
 @given(st.lists(st.text("ael.1ñ▁ \t\n\x1c\xa0\u0301\u2000\u200d") | st.text(), max_size=4))
 @example(["la </s> casa", "a ▁a", ""])
 def test_words_tokenised_apart_give_the_tokens_of_their_sentence(texts):
-    family = make_family()
-    encode_pairs, expected = pair_encoder(family), family.encode_pairs(texts, texts, DIRECTION)
+    processor = make_processor()
+    encode_pairs, expected = (
+        pair_encoder(processor),
+        processor.encode_pairs(texts, texts, DIRECTION),
+    )
     assert [encode_pairs(texts, texts, DIRECTION) for _ in range(2)] == [expected] * 2
 
 
@@ -335,7 +338,7 @@ def test_cudnns_attention_is_off_only_while_we_train_or_translate(tmp_path, call
     trainer, seen = make_trainer(tmp_path, max_steps=1), []
     model, is_on = trainer.model, torch.backends.cuda.cudnn_sdp_enabled
     model.get_encoder().layer_norm.register_forward_hook(lambda *_: seen.append(is_on()))
-    translator = Translator.from_model(model, make_family())
+    translator = Translator.from_model(model, make_processor())
     model.generation_config.max_length = 4
 
     def by_generate():

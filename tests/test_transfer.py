@@ -8,9 +8,8 @@ import pytest
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from hf_lowmt import InputError, Translator
-from hf_lowmt.recipe.entries.loading import load_plan
-from hf_lowmt.recipe.runner import run_recipe
+from hf_lowmt import InputError, Translator, run_recipe
+from hf_lowmt.recipe.loading import load_plan
 
 from support import ROOT, python, read_json, sample, two_processes, write_lines, write_recipe
 

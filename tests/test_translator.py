@@ -122,14 +122,10 @@ def test_a_model_with_tags_of_an_unknown_kind_is_refused(translator, copied_mode
         Translator(copied_model).translate(SPANISH)
 
 
-def test_a_model_of_format_version_1_opens_whole(translator, copied_model, spelling):
-    record = {"version": 1, "source": "spa_Latn", "target": "eng_Latn", "to_high": ["glg_Latn"]}
-    change(copied_model / "config.json", hf_lowmt=record)
-    spelling.save(copied_model / "to_high.glg_Latn.json")
-    old = Translator(copied_model)
-    assert old.translate(GALICIAN, "glg_Latn") == translator.translate(spelling.to_high(GALICIAN))
-    with pytest.raises(InputError, match="accepted: eng_Latn"):
-        old.translate(SPANISH, target="fra_Latn")
+def test_a_model_of_an_unreleased_format_is_refused(copied_model):
+    change(copied_model / "config.json", hf_lowmt={"version": 1})
+    with pytest.raises(InputError, match="version 1, but this hf-lowmt reads version 2; train it"):
+        Translator(copied_model)
 
 
 def test_a_batch_that_does_not_fit_into_memory_is_halved(translator, trained_model):

@@ -11,19 +11,19 @@ from pathlib import Path
 import torch
 from datasets import Dataset
 from torch.optim.optimizer import register_optimizer_step_pre_hook
-from transformers import TrainerCallback
+from transformers import M2M100ForConditionalGeneration, TrainerCallback
 
 from hf_lowmt import RandomNoise
-from hf_lowmt.models.families.preset import PresetFamily
+from hf_lowmt.models.families.preset import PresetProcessor, preset_config
+from hf_lowmt.models.hardware import seeded
 from hf_lowmt.models.presets import PRESETS
 from hf_lowmt.models.record import Record
-from hf_lowmt.models.scratch import build_model
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
-from hf_lowmt.recipe.steps.processes import Processes
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.blocks import Blocks
-from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.mixture import Mixture, WeightedDataset
+from hf_lowmt.training.processes import process_rank
 from hf_lowmt.training.trainer import TranslationTrainer
 
 from support import sample
@@ -49,13 +49,18 @@ def tokenizer_of(lines, size=200):
 
 
 @cache
-def make_family():
-    return PresetFamily(vocabulary_folder([*PAIRS["spa_Latn"], *PAIRS["eng_Latn"]]), Record())
+def make_processor():
+    return PresetProcessor(vocabulary_folder([*PAIRS["spa_Latn"], *PAIRS["eng_Latn"]]), Record())
 
 
 @cache
 def make_tokenizer():
-    return load_tokenizer(make_family().folder)
+    return load_tokenizer(make_processor().folder)
+
+
+def build_model(preset, tokenizer, seed):
+    with seeded(seed):
+        return M2M100ForConditionalGeneration(preset_config(preset, tokenizer))
 
 
 def make_model(layers=1, dropout=0.0, width=16):
@@ -75,25 +80,25 @@ def blocks_of(lengths, budget, max_length=41):
     corpus = Dataset.from_dict(
         {code: ["a " * pair[side] for pair in lengths] for side, code in enumerate(DIRECTION)}
     )
-    mixture = Mixture([Ingredient(corpus, DIRECTION, 1)], seed=0)
-    return Blocks(mixture, make_family(), budget, max_length)
+    mixture = Mixture([WeightedDataset(corpus, DIRECTION, 1)], seed=0)
+    return Blocks(mixture, make_processor(), budget, max_length)
 
 
 def make_blocks(budget=250, noise=None, packed=False):
-    noised = Ingredient(
+    noised = WeightedDataset(
         Dataset.from_dict(PAIRS), DIRECTION, 1, [RandomNoise("aeo", column="spa_Latn")]
     )
-    blocks = Blocks(Mixture([noised], seed=0), make_family(), budget, 64, noise)
+    blocks = Blocks(Mixture([noised], seed=0), make_processor(), budget, 64, noise)
     if packed:
         blocks.packing = blocks.suitable_packing()
     return blocks
 
 
-def blocks_for(family, budget=128):
+def blocks_for(processor, budget=128):
     """The sample, in a checkpoint's own tokens."""
-    direction = ("eng_Latn", "fra_Latn") if family.name == "generic" else DIRECTION
+    direction = ("eng_Latn", "fra_Latn") if processor.name == "generic" else DIRECTION
     corpus = Dataset.from_dict(dict(zip(direction, PAIRS.values(), strict=True)))
-    return Blocks(Mixture([Ingredient(corpus, direction, 1)], seed=0), family, budget, 64)
+    return Blocks(Mixture([WeightedDataset(corpus, direction, 1)], seed=0), processor, budget, 64)
 
 
 def make_trainer(folder, scorer=None, dropout=0.0, model=None, blocks=None, **settings):
@@ -154,7 +159,7 @@ def slow_validation(folder):
 
 
 if __name__ == "__main__":
-    Processes()  # As in a run, the process group is there before the settings are.
+    process_rank()  # As in a run, the process group is there before the settings are.
     for parts, packing in [(1, False), (2, False), (20, False), (1, True), (2, True)]:
         out = Path(sys.argv[1], f"packing={packing}", str(parts))
         gradient, args = gradient_of_first_step(

@@ -18,10 +18,13 @@ _HOMES = {
     "RandomNoise": "augment.random_noise",
     "ReplaceWords": "augment.replace_words",
     "RowCounts": "corpus.rows",
+    "Run": "experiment.run",
     "SelectNoise": "augment.select_noise",
     "SpellingModel": "lexicon.spelling.model",
+    "TrainingConfig": "training.config",
     "Transform": "augment.transform",
     "Translator": "decoding.translator",
+    "WeightedDataset": "training.mixture",
     "WordNoise": "augment.word_noise",
     "align_words": "lexicon.alignment",
     "back_translate": "synthesis.back_translation",
@@ -34,9 +37,12 @@ _HOMES = {
     "read_corpus": "corpus.reading",
     "read_hub_corpus": "corpus.hub",
     "remove_overlap": "corpus.overlap",
+    "run_recipe": "recipe.running",
     "score": "evaluation.metrics",
     "score_dictionary": "lexicon.precision",
     "split_corpus": "corpus.splitting",
+    "train": "auto.training",
+    "train_model": "training.model",
     "use_fresh_noise": "training.fresh_noise",
 }
 __all__ = list(_HOMES)
@@ -49,6 +55,7 @@ if TYPE_CHECKING:
     from hf_lowmt.augment.select_noise import SelectNoise as SelectNoise
     from hf_lowmt.augment.transform import Transform as Transform
     from hf_lowmt.augment.word_noise import WordNoise as WordNoise
+    from hf_lowmt.auto.training import train as train
     from hf_lowmt.corpus.cleaning import clean_corpus as clean_corpus
     from hf_lowmt.corpus.hub import read_hub_corpus as read_hub_corpus
     from hf_lowmt.corpus.overlap import remove_overlap as remove_overlap
@@ -62,6 +69,7 @@ if TYPE_CHECKING:
     from hf_lowmt.evaluation.integration import compute_metrics_for as compute_metrics_for
     from hf_lowmt.evaluation.integration import evaluate_module as evaluate_module
     from hf_lowmt.evaluation.metrics import score as score
+    from hf_lowmt.experiment.run import Run as Run
     from hf_lowmt.hub.push import push as push
     from hf_lowmt.lexicon.alignment import align_words as align_words
     from hf_lowmt.lexicon.candidate_pool import CandidatePool as CandidatePool
@@ -71,8 +79,12 @@ if TYPE_CHECKING:
     from hf_lowmt.lexicon.phrases.table import PhraseTable as PhraseTable
     from hf_lowmt.lexicon.precision import score_dictionary as score_dictionary
     from hf_lowmt.lexicon.spelling.model import SpellingModel as SpellingModel
+    from hf_lowmt.recipe.running import run_recipe as run_recipe
     from hf_lowmt.synthesis.back_translation import back_translate as back_translate
+    from hf_lowmt.training.config import TrainingConfig as TrainingConfig
     from hf_lowmt.training.fresh_noise import use_fresh_noise as use_fresh_noise
+    from hf_lowmt.training.mixture import WeightedDataset as WeightedDataset
+    from hf_lowmt.training.model import train_model as train_model
 
 
 def __getattr__(name: str) -> Any:

@@ -2,15 +2,13 @@
 
 import hashlib
 import json
-import logging
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
-
-logger = logging.getLogger(__name__)
 
 Notes = dict[str, Any]
 """Facts on their way to or from a JSON file."""
@@ -34,7 +32,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object) -> None:
@@ -45,20 +43,16 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def link(path: Path, target: Path) -> None:
-    """Point `path` at `target`, relatively so that their common folder can be moved.
-
-    A real file or folder in the link's place is someone's work, and is moved aside.
-    """
-    if path.exists() and not path.is_symlink():
-        logger.warning("%s was not a link into the store, and is now %s", path, move_aside(path))
-    with replacing(path) as draft:
-        draft.symlink_to(os.path.relpath(target, path.parent))
-
-
 def move_aside(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.kept{number}") for number in count(1))
     return path.rename(next(name for name in names if not name.exists()))
+
+
+def copy_files(files: Iterable[Path], folder: Path) -> None:
+    """Their content alone, since some file systems refuse to set permissions."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        shutil.copyfile(file, folder / file.name)
 
 
 def digest_files(paths: Iterable[Path]) -> str:

@@ -15,7 +15,7 @@ from hf_lowmt.evaluation.comparison import Scored, compare
 from hf_lowmt.evaluation.results import Cell, Result
 from hf_lowmt.files import Notes, read_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LEXICON_FACTS = ".lexicon-sources"
 """A folder that says, under each lexicon's file name, what it was made from."""
 
@@ -33,11 +33,9 @@ class Recommendation(NamedTuple):
 class FinishedRun:
     def __init__(self, path: Path, baseline: str | None = None) -> None:
         self.path = path
-        check_version(path)
+        version_of(path)
         if not (path / "contents.json").is_file():
-            raise InputError(
-                f"{path} has no contents.json; run its recipe once more, which retrains nothing"
-            )
+            raise InputError(f"{path} has no results yet; run its recipe or command once more")
         contents = read_json(path / "contents.json")
         self.name: str = contents["name"]
         self.tests: dict[str, Notes] = contents["tests"]
@@ -97,17 +95,33 @@ class FinishedRun:
             found.append(Recommendation(system, row, directions, means))
         return found
 
+    def recommended_system(self) -> str:
+        if self.unfinished:
+            raise InputError(
+                f"no system can be recommended before {', '.join(self.unfinished)} is finished; "
+                "finish the run, or name a system"
+            )
+        choices = [choice.system for choice in self.recommendations] or list(self.systems)
+        if len(choices) != 1:
+            raise InputError(
+                f"{self.path} has no single recommended system; name one, as RUN/systems/NAME: "
+                f"{', '.join(choices) or 'none is finished'}"
+            )
+        return choices[0]
 
-def check_version(path: Path) -> None:
+
+def version_of(path: Path) -> int:
+    """Version 1 is read as it is. It differs in the names of the steps in its store."""
     try:
         version = read_json(path / "run.json")["hf_lowmt_run"]
     except (OSError, ValueError, LookupError, TypeError):
         raise NotARunError(f"{path} is not a run folder: it has no run.json") from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path}: run folder format version {version}, but this hf-lowmt reads "
+            f"{path}: run folder format version {version}, but this hf-lowmt reads up to "
             f"version {FORMAT_VERSION}; upgrade hf-lowmt"
         )
+    return int(version)
 
 
 class NotARunError(InputError):

@@ -14,7 +14,13 @@ from hf_lowmt.lexicon.phrases.table import PhraseTable
 class AddPhrasePairs(Seeded):
     """Follows each row with the table's pairs that stand in it. It needs `batched=True`.
 
-    `per_sentence` draws that many of them on average. New rows repeat the other columns.
+    New rows repeat the other columns.
+
+    Args:
+        table: The phrase pairs.
+        source: The column of its source phrases. By default the one that the table names.
+        target: The same for its target phrases.
+        per_sentence: Draw so many pairs on average. By default all are added.
     """
 
     version = 1

@@ -4,17 +4,36 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from numbers import Real
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from hf_lowmt.augment.character_edits import Edits, Operations, edit_batch, edit_text
 from hf_lowmt.augment.transform import Transform, checked_texts, remembered
 from hf_lowmt.errors import InputError
 from hf_lowmt.text.characters import Kind, kind_of, kind_table, may_follow
 
-Rate = float | Sequence[float]
 DEFAULT_RATE = (0.05, 0.10)
 
 # Below this many rows, NumPy's fixed cost outweighs its speed.
 _SMALLEST_VECTORISED_BATCH = 48
+
+
+def rate_range(rate: float | Sequence[float]) -> tuple[float, float]:
+    bounds = list(rate) if isinstance(rate, Sequence) else [rate, rate]
+    if not (
+        len(bounds) == 2
+        and all(isinstance(bound, Real) for bound in bounds)
+        and 0 <= bounds[0] <= bounds[1] <= 1
+    ):
+        raise InputError(
+            f"rate is {rate!r}; accepted: a share between 0 and 1, or a lowest and a highest "
+            f"share such as {DEFAULT_RATE}"
+        )
+    return float(bounds[0]), float(bounds[1])
+
+
+Rate = Annotated[tuple[float, float] | float, BeforeValidator(rate_range)]
 
 
 class CharacterNoise(Transform):
@@ -82,17 +101,3 @@ class CharacterNoise(Transform):
 @cache
 def _kinds_between(before: int, after: int) -> frozenset[int]:
     return frozenset(it for it in Kind if may_follow(before, it) and may_follow(it, after))
-
-
-def rate_range(rate: Rate) -> tuple[float, float]:
-    bounds = list(rate) if isinstance(rate, Sequence) else [rate, rate]
-    if not (
-        len(bounds) == 2
-        and all(isinstance(bound, Real) for bound in bounds)
-        and 0 <= bounds[0] <= bounds[1] <= 1
-    ):
-        raise InputError(
-            f"rate is {rate!r}; accepted: a share between 0 and 1, or a lowest and a highest "
-            f"share such as {DEFAULT_RATE}"
-        )
-    return float(bounds[0]), float(bounds[1])

@@ -7,34 +7,37 @@ import numpy as np
 from hf_lowmt.augment.draws import ONE, draw_many
 from hf_lowmt.augment.imitator import Imitator
 from hf_lowmt.augment.transform import Transform, checked_texts, one_or_several, remembered
-from hf_lowmt.errors import checked_share
 from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.settings import Share, checked
 
 
 class Imitate(Transform):
     """Rewrites words as the small language would write them, by its word pairs and rules.
 
-    `strength` is the chance that each word is rewritten, and `untouched` the share of rows left
-    as they are. With several models, each row is rewritten by one of them, drawn evenly.
+    Args:
+        spelling: A spelling model, or several. Each row is rewritten by one, drawn evenly.
+        strength: The chance that each word is rewritten.
+        untouched: The share of rows that are left as they are.
     """
 
-    version = 3
+    kind, version = "imitate", 3
 
+    @checked
     def __init__(
         self,
         spelling: SpellingModel | Iterable[SpellingModel] | Mapping[str, SpellingModel],
         *,
         column: str,
-        strength: float = 1.0,
-        untouched: float = 0.0,
+        strength: Share = 1.0,
+        untouched: Share = 0.0,
         output_column: str | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__(column=column, output_column=output_column, seed=seed)
         refusal = "spelling is not a SpellingModel or several; learn one, or use SpellingModel.load"
         models = one_or_several(SpellingModel, spelling, refusal)
-        self.strength = checked_share("strength", strength)
-        self.untouched = checked_share("untouched", untouched)
+        self.strength = strength
+        self.untouched = untouched
         self._languages = [model.imitation for model in models]
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:

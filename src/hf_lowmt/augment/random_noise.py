@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import ClassVar
 
 from hf_lowmt.augment.character_noise import DEFAULT_RATE, CharacterNoise, Rate
 from hf_lowmt.errors import InputError
@@ -12,13 +13,27 @@ from hf_lowmt.text.words import fold
 _LEAST_SHARE_OF_ALPHABET = 1e-4
 
 
+def alphabet_of(lines: Iterable[str]) -> str:
+    """The lower-case letters and marks that a language uses."""
+    counts: Counter[str] = Counter()
+    for line in lines:
+        counts.update(fold(line))
+    letters = sorted(filter(is_editable, counts))
+    least = _LEAST_SHARE_OF_ALPHABET * sum(counts[letter] for letter in letters)
+    return "".join(letter for letter in letters if counts[letter] >= least)
+
+
 class RandomNoise(CharacterNoise):
     """Edits a `rate` of each sentence's letters and marks with characters drawn evenly.
 
-    `alphabet` is a string or any iterable of strings, whose distinct letters and marks are used.
+    Args:
+        alphabet: A string or several, whose distinct letters and marks are used. In recipes and
+            commands it is by default that of the text.
+        rate: The share to edit, or a lowest and a highest share.
     """
 
-    version = 1
+    kind, version = "random_noise", 1
+    learned_defaults: ClassVar = {"alphabet": alphabet_of}
 
     def __init__(
         self,
@@ -40,13 +55,3 @@ class RandomNoise(CharacterNoise):
 
     def substitutions(self, character: str) -> dict[str, float]:
         return dict.fromkeys(self.alphabet, 1.0)
-
-
-def alphabet_of(lines: Iterable[str]) -> str:
-    """The lower-case letters and marks that a language uses."""
-    counts: Counter[str] = Counter()
-    for line in lines:
-        counts.update(fold(line))
-    letters = sorted(filter(is_editable, counts))
-    least = _LEAST_SHARE_OF_ALPHABET * sum(counts[letter] for letter in letters)
-    return "".join(letter for letter in letters if counts[letter] >= least)

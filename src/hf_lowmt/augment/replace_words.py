@@ -9,23 +9,28 @@ from hf_lowmt.augment.transform import Transform, checked_texts, one_or_several,
 from hf_lowmt.corpus.rows import CHUNK_ROWS, Row, RowCounts, keep_rows
 from hf_lowmt.errors import InputError, checked_share
 from hf_lowmt.lexicon.dictionary import Dictionary
+from hf_lowmt.settings import Share, checked
 
 
 class ReplaceWords(Transform):
-    """Replaces each word or phrase that has an entry, with the given `probability`.
+    """Replaces each word or phrase that has an entry. The longest phrase wins.
 
-    The longest phrase wins. One of the dictionaries that have it is drawn evenly, and one of its
-    translations by their confidence. `share_column` gets the share of a row's words that changed.
+    Args:
+        dictionaries: One or several. One of those that have a word is drawn evenly, and one of
+            its translations by their confidence.
+        probability: The chance for each word or phrase.
+        share_column: Gets the share of a row's words that changed.
     """
 
-    version = 3
+    kind, version = "replace_words", 3
 
+    @checked
     def __init__(
         self,
         dictionaries: Dictionary | Iterable[Dictionary] | Mapping[str, Dictionary],
         *,
         column: str,
-        probability: float = 1.0,
+        probability: Share = 1.0,
         output_column: str | None = None,
         share_column: str | None = None,
         seed: int = 0,
@@ -33,7 +38,7 @@ class ReplaceWords(Transform):
         super().__init__(column=column, output_column=output_column, seed=seed)
         refusal = "give a Dictionary or several, from Dictionary(...) or Dictionary.load"
         self.dictionaries = one_or_several(Dictionary, dictionaries, refusal)
-        self.probability = checked_share("probability", probability)
+        self.probability = probability
         if share_column in (self.column, self.output_column):
             raise InputError(f"share_column {share_column!r} would overwrite the text; rename it")
         self.share_column = share_column

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -69,15 +69,28 @@ class Transform(Seeded, ABC):
     """Rewrites one text column, for `Dataset.map` with or without `batched` and `num_proc`.
 
     Subclasses implement `rewrite` and draw all randomness from `key_of`.
+
+    Args:
+        column: The one to read, or a nested one such as `translation.es`.
+        output_column: The one to write. By default the same.
+        seed: Another gives other changes.
     """
 
     kind: ClassVar[str]
-    """Where a class states it, recipes can name it so, with its arguments as settings."""
+    """Where a class states it, recipes and `hf-lowmt augment` name it so. Its arguments are then
+    their settings, and one that takes a lexicon names an entry or a file."""
+    learned_defaults: ClassVar[Mapping[str, Callable[[Iterable[str]], str]]] = {}
+    """Arguments that they may leave out, each with what derives it from the column's text."""
 
     def __init__(self, *, column: str, output_column: str | None = None, seed: int = 0) -> None:
         super().__init__(seed)
         self.column = column
         self.output_column = output_column or column
+
+    @property
+    def markers(self) -> list[str]:
+        """What it writes that is no text, and gets a token of its own in a preset's vocabulary."""
+        return []
 
     @abstractmethod
     def rewrite(self, texts: Sequence[str]) -> list[str]:

@@ -1,20 +1,20 @@
 """Noise for the synthetic side of back-translated pairs (Edunov and others, 2018), and its tag."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 
 import numpy as np
+from pydantic import NonNegativeInt
 
 from hf_lowmt.augment.draws import ONE, Integers
 from hf_lowmt.augment.token_batch import TokenBatch, preceding
 from hf_lowmt.augment.transform import Transform, checked_texts, remembered
 from hf_lowmt.augment.vocabulary import NOTHING, Vocabulary
-from hf_lowmt.errors import InputError, checked_share
+from hf_lowmt.errors import InputError
+from hf_lowmt.settings import Share, checked
 from hf_lowmt.text.characters import all_protected_spans
 from hf_lowmt.text.words import SPLIT_WORD, has_letters
 
-MASK, TAG = "<mask>", "<BT>"
-DEFAULT_RATE, DEFAULT_SWAP = 0.1, 3
+TAG = "<BT>"
 
 
 class WordNoise(Transform):
@@ -22,31 +22,38 @@ class WordNoise(Transform):
 
     Numbers, addresses, tags and lone punctuation stay as and where they are, and one word is
     always left.
+
+    Args:
+        delete: The share of words to delete.
+        mask: The share of words to replace by `mask_token`.
+        swap: How many places a word may move.
+        mask_token: Text without spaces.
     """
 
-    version = 2
+    kind, version = "word_noise", 2
 
+    @checked
     def __init__(
         self,
         column: str,
         *,
-        delete: float = DEFAULT_RATE,
-        mask: float = DEFAULT_RATE,
-        swap: int = DEFAULT_SWAP,
-        mask_token: str = MASK,
+        delete: Share = 0.1,
+        mask: Share = 0.1,
+        swap: NonNegativeInt = 3,
+        mask_token: str = "<mask>",
         output_column: str | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__(column=column, output_column=output_column, seed=seed)
-        self.delete, self.mask = checked_share("delete", delete), checked_share("mask", mask)
-        if self.delete + self.mask > 1:
+        if delete + mask > 1:
             raise InputError("delete and mask are shares of the words, so at most 1 together")
-        if not (isinstance(swap, Integral) and swap >= 0):
-            raise InputError(f"swap is {swap!r}; accepted: how many places a word may move, or 0")
         if not (isinstance(mask_token, str) and SPLIT_WORD.fullmatch(mask_token)):
             raise InputError(f"mask_token is {mask_token!r}; accepted: text without spaces")
-        self.swap: int = int(swap)
-        self.mask_token: str = mask_token
+        self.delete, self.mask, self.swap, self.mask_token = delete, mask, swap, mask_token
+
+    @property
+    def markers(self) -> list[str]:
+        return [self.mask_token] if self.mask else []
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
         texts = checked_texts(texts)
@@ -104,7 +111,11 @@ class _Words(Vocabulary):
 class AddTag(Transform):
     """Tells the model that a source is synthetic (Caswell, Chelba and Grangier, 2019)."""
 
-    version = 1
+    kind, version = "add_tag", 1
+
+    @property
+    def markers(self) -> list[str]:
+        return [TAG]
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
         return [f"{TAG} {text}" for text in texts]

@@ -11,7 +11,8 @@ from typing import NoReturn
 
 import typer
 
-from hf_lowmt.cli import augment, corpora, lexicon, models, ratings, results
+from hf_lowmt.cli import corpora, models, ratings, results
+from hf_lowmt.cli.options import ImportedOnUse
 from hf_lowmt.errors import FirstProcessFailedError, InputError, is_out_of_space
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
@@ -27,8 +28,11 @@ app = typer.Typer(
 app.add_typer(models.app)
 app.add_typer(corpora.app)
 app.add_typer(results.app)
-app.add_typer(lexicon.app, name="lexicon")
-app.add_typer(augment.app, name="augment")
+for _name, _help in {
+    "lexicon": "Learn, show and score lexicons.",
+    "augment": "Apply a transform to a corpus and write the result.",
+}.items():
+    app.add_typer(typer.Typer(), name=_name, cls=ImportedOnUse, help=_help, no_args_is_help=True)
 app.add_typer(ratings.app, name="ratings")
 
 

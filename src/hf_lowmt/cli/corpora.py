@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, Encoding, Pairs, SeveralValues, Sheet, headers_by_code
+from hf_lowmt.cli.options import AsJson, Encoding, Pairs, Sheet, taking_several
 
 app = typer.Typer()
 
 
-@app.command(cls=SeveralValues)
+@app.command(cls=taking_several("--languages", "--test"))
 def inspect(
     files: Pairs,
     languages: Annotated[
@@ -34,6 +34,7 @@ def inspect(
     """Show what training would keep of a corpus, and which rows to mend."""
     from hf_lowmt.inspection.findings import inspect_files
     from hf_lowmt.inspection.wording import in_words
+    from hf_lowmt.text.languages import headers_by_code
 
     found = inspect_files(
         files,
@@ -61,15 +62,17 @@ def similarity(
         typer.Option(metavar="CODE", help="First convert other Indic scripts to this, as in Deva."),
     ] = None,
     heat_map: Annotated[
-        Path, typer.Option(metavar="FILE", help="Where the heat map goes: .png, .svg or .pdf.")
-    ] = Path("runs/similarity.png"),
+        Path | None,
+        typer.Option(metavar="FILE", help="A new .png, .svg or .pdf. By default it is in runs/."),
+    ] = None,
     as_json: AsJson = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Show how alike languages are spelt, to help choose a small language's big neighbour."""
     from hf_lowmt.evaluation.similarity import compare_files
-    from hf_lowmt.report.similarity import save_heat_map, similarity_table
+    from hf_lowmt.report.similarity import heat_map_file, save_heat_map, similarity_table
 
+    heat_map = heat_map_file(heat_map)
     found = compare_files(files, aligned=aligned, script=script, encoding=encoding)
     save_heat_map(found, heat_map)
     typer.echo(json.dumps(found, indent=2) if as_json else similarity_table(found))

@@ -3,8 +3,9 @@
 import json
 import os
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -14,15 +15,29 @@ from hf_lowmt.cli.options import (
     Encoding,
     Language,
     Pairs,
-    Seed,
     Sheet,
-    given,
-    headers_by_code,
     lines_in,
+    with_options,
 )
+from hf_lowmt.corpus.cleaning import BLANK
+from hf_lowmt.corpus.reading import read_corpus
+from hf_lowmt.corpus.rows import RowCounts, build_corpus
+from hf_lowmt.corpus.texts import aligned_lines
 from hf_lowmt.errors import InputError
+from hf_lowmt.lexicon.candidate_pool import CandidatePool
+from hf_lowmt.lexicon.dictionary import Dictionary
+from hf_lowmt.lexicon.dictionary_file import check_name
+from hf_lowmt.lexicon.induction.adversarial import Adversarial
+from hf_lowmt.lexicon.induction.induce import Induction
+from hf_lowmt.lexicon.induction.vectors import FastText
+from hf_lowmt.lexicon.phrases.table import PhraseTable
+from hf_lowmt.lexicon.precision import attested_words, score_dictionary
+from hf_lowmt.lexicon.showing import load_any, looked_up
+from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.settings import optional_settings_of, settings_of
+from hf_lowmt.text.languages import headers_by_code
 
-app = typer.Typer(help="Learn, show and score lexicons.", no_args_is_help=True)
+app = typer.Typer(rich_markup_mode=None)
 
 
 def _files(help_: str) -> Any:
@@ -40,6 +55,7 @@ Low = Annotated[list[Path], _files("Text of the small language")]
 
 
 @app.command()
+@with_options(optional_settings_of(CandidatePool.from_monolingual))
 def pool(
     high: High,
     low: Low,
@@ -48,71 +64,54 @@ def pool(
         bool, typer.Option("--parallel", help="The files translate each other, line by line.")
     ] = False,
     encoding: Encoding = "utf-8",
+    **options: Any,
 ) -> None:
     """Learn SelectNoise's candidate pool."""
-    from hf_lowmt.lexicon.candidate_pool import CandidatePool
-
     _require_new(out)
-    learn = CandidatePool.from_parallel if parallel else CandidatePool.from_monolingual
+    learn: Any = (
+        CandidatePool.from_parallel
+        if parallel
+        else partial(CandidatePool.from_monolingual, **options)
+    )
     _save(learn(lines_in(high, encoding), lines_in(low, encoding)), out)
 
 
 @app.command()
 def spelling(high: High, low: Low, out: Out, encoding: Encoding = "utf-8") -> None:
     """Learn how a small language differs from its big neighbour, from untranslated text."""
-    from hf_lowmt.lexicon.spelling.model import SpellingModel
-
     _require_new(out)
     _save(SpellingModel.learn(lines_in(high, encoding), lines_in(low, encoding)), out)
 
 
 @app.command()
+@with_options(optional_settings_of(PhraseTable.extract, "links", "counts"))
 def phrases(
     files: Pairs,
     source: Language,
     target: Language,
     out: Out,
-    max_length: Annotated[int | None, typer.Option(help="Words a side.")] = None,
-    min_count: int | None = None,
-    min_probability: float | None = None,
-    min_inverse_probability: float | None = None,
     moses: Annotated[bool, typer.Option("--moses", help="Write Moses' format, not JSON.")] = False,
-    seed: Seed = 0,
     encoding: Encoding = "utf-8",
     sheet: Sheet = None,
+    **options: Any,
 ) -> None:
     """Extract a phrase table from sentence pairs."""
-    from hf_lowmt.corpus.reading import read_corpus
-    from hf_lowmt.corpus.rows import RowCounts
-    from hf_lowmt.lexicon.phrases.table import PhraseTable
-
     _require_new(out)
     source, target = languages = headers_by_code([source, target])
     corpus, counts = read_corpus(files, languages, encoding=encoding, sheet=sheet), RowCounts()
-    settings = given(
-        max_length=max_length,
-        min_count=min_count,
-        min_probability=min_probability,
-        min_inverse_probability=min_inverse_probability,
-    )
-    table = PhraseTable.extract(corpus, source, target, seed=seed, counts=counts, **settings)
+    table = PhraseTable.extract(corpus, source, target, counts=counts, **options)
     typer.echo(f"phrase pairs: {counts}", err=True)
     _save(table, out, "to_moses" if moses else "save")
 
 
 @app.command()
+@with_options(optional_settings_of(Induction, "vectors", "adversarial") | settings_of(FastText))
 def dictionary(
     out: Out,
     source: Annotated[list[Path] | None, _files("Text of the source language")] = None,
     target: Annotated[list[Path] | None, _files("Text of the target language")] = None,
     source_pairs: Annotated[tuple[Path, Path] | None, _pair_files("source")] = None,
     target_pairs: Annotated[tuple[Path, Path] | None, _pair_files("target")] = None,
-    method: Literal["combined", "paper"] = "combined",
-    architecture: Annotated[
-        Literal["skipgram", "cbow"] | None, typer.Option(help="Of the vectors to learn.")
-    ] = None,
-    size: Annotated[int | None, typer.Option(help="Of the vectors to learn.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="Of the vectors to learn.")] = None,
     vectors: Annotated[
         tuple[Path, Path] | None,
         typer.Option(metavar="FILE FILE", help="Your own .vec files: the source's, the target's."),
@@ -121,25 +120,15 @@ def dictionary(
         tuple[int, int, int] | None,
         typer.Option(metavar="EPOCHS STEPS WIDTH", help="For the paper's method."),
     ] = None,
-    max_words: Annotated[int | None, typer.Option(help="Of each language.")] = None,
-    min_count: Annotated[int | None, typer.Option(help="Rarer words are left out.")] = None,
-    min_confidence: Annotated[float | None, typer.Option(help="Of an entry.")] = None,
-    seed: Seed = 0,
     encoding: Encoding = "utf-8",
+    **options: Any,
 ) -> None:
     """Induce a dictionary between two close languages, from untranslated text."""
-    from hf_lowmt.corpus.cleaning import BLANK
-    from hf_lowmt.corpus.rows import build_corpus
-    from hf_lowmt.corpus.texts import aligned_lines
-    from hf_lowmt.lexicon.dictionary import Dictionary
-    from hf_lowmt.lexicon.dictionary_file import check_name
-    from hf_lowmt.lexicon.induction.adversarial import Adversarial
-    from hf_lowmt.lexicon.induction.vectors import FastText
-
     _require_new(out)
     check_name(out)
-    if (learning := given(architecture=architecture, size=size, epochs=epochs)) and vectors:
-        raise InputError(f"--{next(iter(learning))} is to learn vectors; --vectors brings them")
+    learning = FastText(**{name: options.pop(name) for name in settings_of(FastText)})
+    if vectors and learning != FastText():
+        raise InputError("--architecture, --size and --epochs learn vectors; --vectors brings them")
     pairs = {
         f"{name}_pairs": build_corpus(aligned_lines(files, encoding), [name, "third"], BLANK, None)
         for name, files in {"source": source_pairs, "target": target_pairs}.items()
@@ -148,13 +137,9 @@ def dictionary(
     induced = Dictionary.induce(
         lines_in(source, encoding) if source else None,
         lines_in(target, encoding) if target else None,
-        method=method,
-        vectors=vectors or FastText(**learning),
+        vectors=vectors or learning,
         adversarial=adversarial and Adversarial(*adversarial),
-        min_count=min_count,
-        min_confidence=min_confidence,
-        seed=seed,
-        **given(max_words=max_words),
+        **options,
         **pairs,
     )
     _save(induced, out)
@@ -169,8 +154,6 @@ def show(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Show the gist of a pool, a spelling model, a phrase table or a dictionary."""
-    from hf_lowmt.lexicon.showing import load_any, looked_up
-
     lexicon = load_any(file, encoding)
     typer.echo("\n".join(looked_up(lexicon, it) for it in words) if words else repr(lexicon))
 
@@ -187,9 +170,6 @@ def score(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give a dictionary's precision at 1. A word without an entry counts as copied."""
-    from hf_lowmt.lexicon.dictionary import Dictionary
-    from hf_lowmt.lexicon.precision import attested_words, score_dictionary
-
     if bool(source) != bool(target):
         raise InputError("--source and --target go together; give both, or neither")
     scored = Dictionary.load(file, encoding=dictionary_encoding)

@@ -1,5 +1,6 @@
 """The commands that train, use and export models."""
 
+import os
 import sys
 from itertools import islice
 from pathlib import Path
@@ -13,10 +14,9 @@ from hf_lowmt.cli.options import (
     Language,
     Pairs,
     Seed,
-    SeveralValues,
     Sheet,
-    headers_by_code,
     settle_libraries,
+    taking_several,
 )
 from hf_lowmt.errors import InputError
 
@@ -39,11 +39,10 @@ def demo(
 ) -> None:
     """Train and score two tiny models on a built-in sample, offline."""
     from hf_lowmt.recipe.demo import RECIPE, tour
-    from hf_lowmt.recipe.runner import run_recipe
+    from hf_lowmt.recipe.running import run_recipe
 
     settle_libraries()
-    if finished := run_recipe(RECIPE, out):
-        typer.echo(tour(finished))
+    _say(tour(run_recipe(RECIPE, out, device=device)))
 
 
 @app.command()
@@ -69,22 +68,21 @@ def run(
     device: Device = None,
 ) -> None:
     """Train and score a recipe's systems. A rerun resumes, and redoes only what changed."""
-    from hf_lowmt.recipe.dry_run import describe_run
-    from hf_lowmt.recipe.runner import run_recipe
+    from hf_lowmt.experiment.dry_run import describe_plan
+    from hf_lowmt.models.hardware import using_device
+    from hf_lowmt.recipe.loading import load_plan
+    from hf_lowmt.recipe.running import run_folder_of, run_recipe
 
     settle_libraries()
-    out = out or Path("runs", f"{recipe.resolve().parent.name}-{recipe.stem}")
-    if dry_run:
-        typer.echo(describe_run(recipe, out, overrides or [], only or [], publish=publish))
-    elif finished := run_recipe(
-        recipe, out, overrides or [], only or [], publish=publish, jobs=jobs
-    ):
-        typer.echo(
-            f"{finished.summary}\n\nModels, translations, results.json and report.html are in {out}"
-        )
+    out, choices = run_folder_of(recipe, out), (overrides or (), only or ())
+    with using_device(device):
+        if dry_run:
+            return _say(describe_plan(load_plan(recipe, *choices), out, publish=publish))
+        finished = run_recipe(recipe, out, *choices, publish=publish, jobs=jobs)
+    return _say(f"{finished}\n\nModels, translations, results.json and report.html are in {out}")
 
 
-@app.command(cls=SeveralValues)
+@app.command(cls=taking_several("--valid", "--test"))
 def train(
     files: Pairs,
     source: Language,
@@ -116,6 +114,9 @@ def train(
         list[Path] | None,
         typer.Option(metavar="FILE [FILE]", help="Test pairs. By default some are held out."),
     ] = None,
+    keep_misaligned: Annotated[
+        bool, typer.Option("--keep-misaligned", help="Train on rows that seem slipped or swapped.")
+    ] = False,
     sheet: Sheet = None,
     split_seed: Seed = 0,
     encoding: Encoding = "utf-8",
@@ -123,30 +124,29 @@ def train(
     device: Device = None,
 ) -> None:
     """Train or fine-tune a model on your files. Writes a recipe into the run folder and runs it."""
-    from hf_lowmt.recipe.quick import SYSTEM, Request, write_recipe
-    from hf_lowmt.recipe.quick_text import UserText
-    from hf_lowmt.recipe.runner import run_recipe
+    from hf_lowmt.auto import training
 
     settle_libraries()
-    source, target = headers = headers_by_code([source, target])
-    text = UserText(
+    finished = training.train(
         files,
-        (source, target),
-        headers,
-        sheet,
-        held_out={"valid": valid or (), "test": test or ()},
-        untranslated={
-            code: Path(it) for code, it in _by_code("--imitate CODE=FILE", imitate).items()
-        },
-        encoding=encoding,
+        source=source,
+        target=target,
+        out=out,
+        model=model,
+        max_steps=max_steps,
+        imitate=_by_code("--imitate CODE=FILE", imitate),
+        related=_by_code("--related CODE=CODE", related),
+        lora=lora,
+        valid=valid or None,
+        test=test or None,
         split_seed=split_seed,
+        keep_misaligned=keep_misaligned,
+        sheet=sheet,
+        encoding=encoding,
+        overrides=overrides or (),
+        device=device,
     )
-    request = Request(
-        text, model, max_steps, lora, _by_code("--related CODE=CODE", related), overrides or ()
-    )
-    out = out or Path("runs", f"{source}-{target}")
-    if finished := run_recipe(write_recipe(request, out), out):
-        typer.echo(f"{finished.summary}\n\nThe model is in {out / 'systems' / SYSTEM / 'model'}")
+    _say(f"{finished}\n\nThe model is in {finished.model_folder(training.SYSTEM)}")
 
 
 @app.command()
@@ -178,16 +178,20 @@ def translate(
     """Translate standard input: one line out for each line in."""
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
-    from hf_lowmt.models.hardware import best_device
+    from hf_lowmt.models.hardware import best_device, checked_device
 
     settle_libraries()
     if to_high and no_to_high:
         raise InputError("give --to-high or --no-to-high, not both")
     translator = Translator(
-        model, to_high=to_high or not no_to_high, engine=engine, precision=precision
+        model, device=device, to_high=to_high or not no_to_high, engine=engine, precision=precision
     )
     lines = read_lines(sys.stdin.buffer, "standard input", encoding)
-    at_a_time = _LINES_ON_CPU if best_device().type == "cpu" else _LINES_ON_GPU
+    at_a_time = (
+        _LINES_ON_CPU
+        if (checked_device(device) if device else best_device()).type == "cpu"
+        else _LINES_ON_GPU
+    )
     while chunk := list(islice(lines, at_a_time)):
         translations = translator.translate(
             chunk, source, target, num_beams=beams, progress="translating"
@@ -217,6 +221,12 @@ def export(
     for kind, parity in export_model(model, folder, quantization, lines).items():
         typer.echo(f"{kind} against transformers: {parity}")
     typer.echo(f"The export is in {folder}")
+
+
+def _say(text: str) -> None:
+    """Of several processes, only the first prints."""
+    if os.environ.get("RANK", "0") == "0":
+        typer.echo(text)
 
 
 def _by_code(usage: str, given: list[str] | None) -> dict[str, str]:

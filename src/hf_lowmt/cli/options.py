@@ -1,19 +1,20 @@
 """What several commands share."""
 
 import gc
-import re
-from collections.abc import Iterable, Iterator
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from importlib import import_module
+from inspect import Parameter
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
-from typer.core import TyperCommand
-
-from hf_lowmt.errors import InputError
-
-_LANGUAGE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}(=.*)?")
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_group
+from typer.models import OptionInfo
 
 Encoding = Annotated[str, typer.Option(help="Of the files.")]
 DictionaryEncoding = Annotated[str, typer.Option(help="Of the dictionary; ours are UTF-8.")]
@@ -28,54 +29,64 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 
 
-def _use_device(context: typer.Context, name: str | None) -> str | None:
-    """Before the command imports anything that would start CUDA."""
-    if name is not None:
-        from hf_lowmt.models.hardware import using_device
-
-        context.with_resource(using_device(name))
-    return name
-
-
 Device = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME", callback=_use_device, help="cpu, cuda, cuda:1 or mps. By default a GPU."
-    ),
+    str | None, typer.Option(metavar="NAME", help="cpu, cuda, cuda:1 or mps. By default a GPU.")
 ]
 
 
-class SeveralValues(TyperCommand):
-    """Lets an option whose metavar ends in `...` or `[FILE]` take more values: `--test A B`."""
+def taking_several(*options: str) -> type[TyperCommand]:
+    """A command in which these options take all values up to the next option: `--test A B`."""
+
+    class Command(TyperCommand):
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            repeated, option = list[str](), ""
+            for argument in args:
+                if argument.startswith("-"):
+                    option = argument.partition("=")[0]
+                elif option in options and repeated[-1] != option:
+                    repeated.append(option)
+                repeated.append(argument)
+            return super().parse_args(ctx, repeated)
+
+    return Command
+
+
+class ImportedOnUse(TyperGroup):
+    """Its commands are the `app` of the module of its name, which may be slow to import."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        options: list[Any] = [it for it in self.params if it.opts[0].startswith("--")]
-        metavars = {it.opts[0]: it.metavar or "" for it in options if not it.is_flag}
-        spelt_out, option, has_files, doubtful = list[str](), "", False, 0
-        for argument in args:
-            metavar = metavars.get(option, "")
-            if spelt_out and spelt_out[-1] in metavars:
-                pass
-            elif argument.startswith("-"):
-                option = argument.partition("=")[0]
-            elif metavar.endswith("[FILE]"):
-                spelt_out.append(option)
-                option = ""
-            elif not metavar.endswith("..."):
-                has_files = True
-            elif has_files or (metavar.startswith("CODE") and _LANGUAGE.fullmatch(argument)):
-                spelt_out.append(option)
-            else:
-                doubtful += not metavar.startswith("CODE")
-            spelt_out.append(argument)
-        if doubtful and (has_files or doubtful > 1):
-            raise InputError("the files and those of an option run together; put the options last")
-        return super().parse_args(ctx, spelt_out)
+        self.commands = get_group(import_module(f"{__package__}.{self.name}").app).commands
+        return super().parse_args(ctx, args)
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """Those that the user set, so that each default stands only in the library."""
-    return {name: value for name, value in options.items() if value is not None}
+def with_options(
+    settings: Mapping[str, tuple[Any, Any]], described_by: object = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Make a method's `settings` the options that a command takes as its `**options`."""
+
+    def extended(command: Any) -> Any:
+        *own, _ = inspect.signature(command).parameters.values()
+        for name, (kind, default) in settings.items():
+            default = Parameter.empty if default is ... else default
+            command.__annotations__[name] = kind = _for_typer(kind)
+            own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind))
+        command.__signature__ = inspect.Signature(own)
+        if described_by:
+            command.__doc__ = str(inspect.getdoc(described_by)).replace(
+                "\nArgs:", "\n\b\nSettings:"
+            )
+        return command
+
+    return extended
+
+
+def _for_typer(kind: Any) -> Any:
+    """It takes no checks, and of several types only one, perhaps with None."""
+    if get_origin(kind) is Annotated and not isinstance(kind.__metadata__[0], OptionInfo):
+        return _for_typer(kind.__origin__)
+    if get_origin(kind) in (Union, UnionType):
+        return _for_typer(get_args(kind)[0]) | None
+    return kind
 
 
 def lines_in(files: Iterable[Path], encoding: str) -> Iterator[str]:
@@ -83,15 +94,6 @@ def lines_in(files: Iterable[Path], encoding: str) -> Iterator[str]:
     from hf_lowmt.corpus.texts import text_lines
 
     return chain.from_iterable([text_lines(file, encoding) for file in files])
-
-
-def headers_by_code(given: Iterable[str]) -> dict[str, str | None]:
-    """From arguments of the form `CODE` or `CODE=HEADER`."""
-    from hf_lowmt.text.languages import check_codes
-
-    parts = [argument.partition("=") for argument in given]
-    check_codes(code for code, _, _ in parts)
-    return {code: header or None for code, _, header in parts}
 
 
 @cache

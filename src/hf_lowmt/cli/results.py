@@ -1,12 +1,13 @@
 """The commands that score translations, report on a run and publish."""
 
 import json
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hf_lowmt.cli.options import AsJson, Device, Encoding, SeveralValues
+from hf_lowmt.cli.options import AsJson, Device, Encoding, taking_several
 
 app = typer.Typer()
 
@@ -17,7 +18,7 @@ Baseline = Annotated[
 ]
 
 
-@app.command(cls=SeveralValues)
+@app.command(cls=taking_several("--reference"))
 def score(
     hypotheses: Annotated[
         list[str], typer.Argument(metavar="[NAME=]FILE...", help="Translations, a sentence a line.")
@@ -40,15 +41,16 @@ def score(
     from hf_lowmt.evaluation.files import score_files
     from hf_lowmt.report.table import file_table
 
-    cells = score_files(
-        hypotheses,
-        reference,
-        metric or _WITHOUT_MODELS,
-        source=source,
-        target=target,
-        baseline=baseline,
-        encoding=encoding,
-    )
+    with _on(device):
+        cells = score_files(
+            hypotheses,
+            reference,
+            metric or _WITHOUT_MODELS,
+            source=source,
+            target=target,
+            baseline=baseline,
+            encoding=encoding,
+        )
     rows = [{key: it for key, it in cell.items() if key not in ("test", "seeds")} for cell in cells]
     typer.echo(json.dumps(rows, indent=2) if as_json else file_table(cells))
 
@@ -58,11 +60,11 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="RUN_DIR")], baseline: Baseline = None
 ) -> None:
     """Write a run's report.html, and its tables as report.md and report.tex."""
-    from hf_lowmt.finished import FinishedRun
-    from hf_lowmt.report.page import summary, write_report
+    from hf_lowmt.experiment.run import Run
+    from hf_lowmt.report.page import write_report
 
-    page = write_report(run := FinishedRun(folder, baseline))
-    typer.echo(f"{summary(run)}\n\nThe report is {page}")
+    page = write_report(run := Run(folder, baseline))
+    typer.echo(f"{run}\n\nThe report is {page}")
 
 
 @app.command()
@@ -90,3 +92,12 @@ def push(
 
     options: dict[str, Any] = {"licence": licence, "config": config, "base_model": base_model}
     typer.echo(hub.push(path, repository, public=public, dry_run=dry_run, **options))
+
+
+def _on(device: str | None) -> AbstractContextManager[None]:
+    """Without a device, scoring need not wait for torch to load."""
+    if device is None:
+        return nullcontext()
+    from hf_lowmt.models.hardware import using_device
+
+    return using_device(device)

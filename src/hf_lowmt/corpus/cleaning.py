@@ -1,24 +1,26 @@
-"""Rules that drop rows unfit for training."""
+"""Filters that drop rows unfit for training."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Any
 
 import regex
 import xxhash
 from datasets import Dataset
+from pydantic import Field
 
 from hf_lowmt.corpus.rows import (
+    Filters,
     Heading,
     Placed,
     Row,
     RowCounts,
-    Rules,
     build_placed,
     languages_of,
     numbered,
     rows_of,
 )
-from hf_lowmt.errors import InputError
+from hf_lowmt.settings import Count, Settings, validated
 from hf_lowmt.text.languages import written_in
 from hf_lowmt.text.words import has_letters, normalize
 
@@ -35,57 +37,56 @@ def has_blank(row: Row) -> bool:
     return not all(cell[:1].isalnum() or _VISIBLE.search(cell) for cell in row)
 
 
-BLANK: Rules = {"blank": has_blank}
-HEADING: Rules = {"heading": lambda row: isinstance(row, Heading)}
-READING: Rules = {**HEADING, **BLANK}
+BLANK: Filters = {"blank": has_blank}
+HEADING: Filters = {"heading": lambda row: isinstance(row, Heading)}
+READING: Filters = {**HEADING, **BLANK}
 
 
-def clean_corpus(
-    corpus: Dataset,
-    *,
-    max_characters: int = MAX_CHARACTERS,
-    max_ratio: float = MAX_RATIO,
-    drop_identical: bool = True,
-    drop_wrong_script: bool = True,
-    drop_duplicates: bool = True,
-    counts: RowCounts | None = None,
-) -> Dataset:
-    """Bring the text to NFC with single spaces, and drop the rows that are unfit."""
+class Cleaning(Settings):
+    """Which rows are unfit for training. docs/corpora.md has each reason."""
+
+    max_characters: Count = MAX_CHARACTERS
+    max_ratio: Annotated[float, Field(ge=1, allow_inf_nan=True)] = MAX_RATIO
+    drop_identical: bool = True
+    drop_wrong_script: bool = True
+    drop_duplicates: bool = True
+
+    def filters(self, languages: Sequence[str]) -> Filters:
+        """For one pass over a corpus."""
+        scripts = list(map(written_in, languages))
+        max_characters, max_ratio = self.max_characters, self.max_ratio
+        filters = dict(BLANK)
+        filters["spreadsheet_error"] = lambda row: not _ERROR_VALUES.isdisjoint(row)
+        filters["too_long"] = lambda row: max(map(len, row)) > max_characters
+        filters["length_ratio"] = lambda row: length_ratio(row) > max_ratio
+        if self.drop_identical:
+            filters["identical"] = lambda row: len(row) > 1 and len(set(row)) == 1
+        if self.drop_wrong_script:
+            filters["wrong_script"] = lambda row: any(
+                not fits(cell) and has_letters(cell)
+                for fits, cell in zip(scripts, row, strict=True)
+            )
+        if self.drop_duplicates:
+            filters["duplicate"] = SeenBefore()
+        return filters
+
+
+def clean_corpus(corpus: Dataset, *, counts: RowCounts | None = None, **settings: Any) -> Dataset:
+    """Bring the text to NFC with single spaces, and drop the rows that are unfit.
+
+    Args:
+        corpus: With a column for each language.
+        counts: Gets the rows kept and dropped. Without it, drops are logged.
+        settings: `max_characters`, `max_ratio`, `drop_identical`, `drop_wrong_script` and
+            `drop_duplicates`.
+    """
     languages = languages_of(corpus)
-    rules = cleaning_rules(
-        languages, max_characters, max_ratio, drop_identical, drop_wrong_script, drop_duplicates
-    )
-    return build_placed(normalized(numbered(rows_of(corpus))), languages, rules, counts)
+    filters = validated(Cleaning, settings).filters(languages)
+    return build_placed(normalized(numbered(rows_of(corpus))), languages, filters, counts)
 
 
 def normalized(rows: Iterable[Placed]) -> Iterator[Placed]:
     return ((place, tuple(map(normalize, row))) for place, row in rows)
-
-
-def cleaning_rules(
-    languages: Sequence[str],
-    max_characters: int = MAX_CHARACTERS,
-    max_ratio: float = MAX_RATIO,
-    drop_identical: bool = True,
-    drop_wrong_script: bool = True,
-    drop_duplicates: bool = True,
-) -> Rules:
-    if max_characters < 1 or max_ratio < 1:
-        raise InputError("max_characters and max_ratio must be 1 or more")
-    scripts = list(map(written_in, languages))
-    rules = dict(BLANK)
-    rules["spreadsheet_error"] = lambda row: not _ERROR_VALUES.isdisjoint(row)
-    rules["too_long"] = lambda row: max(map(len, row)) > max_characters
-    rules["length_ratio"] = lambda row: length_ratio(row) > max_ratio
-    if drop_identical:
-        rules["identical"] = lambda row: len(row) > 1 and len(set(row)) == 1
-    if drop_wrong_script:
-        rules["wrong_script"] = lambda row: any(
-            not fits(cell) and has_letters(cell) for fits, cell in zip(scripts, row, strict=True)
-        )
-    if drop_duplicates:
-        rules["duplicate"] = SeenBefore()
-    return rules
 
 
 def length_ratio(row: Row) -> float:

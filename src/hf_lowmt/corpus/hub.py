@@ -20,7 +20,7 @@ from hf_lowmt.corpus.columns import (
 )
 from hf_lowmt.corpus.formats.workbook import text_of
 from hf_lowmt.corpus.reading import require_rows
-from hf_lowmt.corpus.rows import Placed, RowCounts, build_placed, numbered, rows_of
+from hf_lowmt.corpus.rows import Placed, Row, RowCounts, build_placed, numbered, rows_of
 from hf_lowmt.errors import InputError
 
 _ROWS_LOOKED_AT = 200
@@ -55,9 +55,14 @@ def hub_rows(
     revision: str | None,
 ) -> Iterator[Placed]:
     with _explained(repository):
-        table = load_dataset(repository, config, split=split, revision=revision).flatten()
-    rows = rows_of(table, _names_of(columns, table, repository))
-    yield from numbered((tuple(map(str.strip, row)) for row in rows), "row")
+        table = load_dataset(repository, config, split=split, revision=revision)
+    yield from numbered(dataset_rows(table, columns, repository), "row")
+
+
+def dataset_rows(dataset: Dataset, columns: Sequence[Column], origin: str) -> Iterator[Row]:
+    """The cells of these columns, which are found as in a file, also inside `translation`."""
+    table = dataset.with_format(None).flatten()
+    return (tuple(map(str.strip, row)) for row in rows_of(table, _names_of(columns, table, origin)))
 
 
 def commit_of(repository: str, revision: str | None) -> str:

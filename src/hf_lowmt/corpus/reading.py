@@ -33,8 +33,14 @@ def read_corpus(
 ) -> Dataset:
     """Read tables, or text files that each hold a language, as a dataset with a column a language.
 
-    `languages` lists codes, or maps each to the header or the number of its column. The text is
-    trimmed and otherwise exact. Only headings and rows with a blank side are dropped.
+    The text is trimmed and otherwise exact. Only headings and rows with a blank side are dropped.
+
+    Args:
+        files: One or more tables, or a text file for each language.
+        languages: Their codes, or a mapping from each to the header or the number of its column.
+        encoding: Of the files.
+        sheet: Of a workbook. By default all that have the columns.
+        counts: Gets the rows kept and dropped. Without it, drops are logged.
     """
     columns = columns_of(languages)
     paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
@@ -46,17 +52,30 @@ def read_corpus(
 
 
 def file_rows(
-    paths: Sequence[Path], columns: Sequence[Column], encoding: str, sheet: str | None = None
+    paths: Sequence[Path],
+    columns: Sequence[Column],
+    encoding: str,
+    sheet: str | None = None,
+    *,
+    with_names: bool = False,
 ) -> Iterator[Placed]:
+    """A row's place names its file if there are several tables, or `with_names`."""
     codes = [it.code for it in columns]
     files = [file for path in paths for file in _files_of(path, codes, is_alone=len(paths) == 1)]
     is_named = sheet is not None or any(it.header is not None for it in columns)
     if _are_tables(files, codes, encoding, is_named):
-        return _one_after_another(files, columns, encoding, sheet)
+        if len(files) == 1 and not with_names:
+            return table_rows(files[0], columns, encoding, sheet)
+        return (
+            ((f"{file.name}, {unit}", number), row)
+            for file in files
+            for (unit, number), row in table_rows(file, columns, encoding, sheet)
+        )
     if is_named:
         raise InputError("text files have no headers or sheets; give the languages as codes alone")
     require_order(files, codes)
-    return numbered(side_by_side([(file, file_lines(file, encoding)) for file in files]), "line")
+    unit = f"{' and '.join(file.name for file in files)}, line" if with_names else "line"
+    return numbered(side_by_side([(file, file_lines(file, encoding)) for file in files]), unit)
 
 
 def require_order(files: Sequence[Path | File], languages: Sequence[str]) -> None:
@@ -111,18 +130,6 @@ def _files_of(path: Path, codes: Sequence[str], *, is_alone: bool) -> list[File]
     if others := [it.member for it in files if it not in chosen]:
         logger.warning("%s: not read: %s", path, ", ".join(others))
     return chosen
-
-
-def _one_after_another(
-    files: Sequence[File], columns: Sequence[Column], encoding: str, sheet: str | None
-) -> Iterator[Placed]:
-    if len(files) == 1:
-        return table_rows(files[0], columns, encoding, sheet)
-    return (
-        ((f"{file.name}, {unit}", number), row)
-        for file in files
-        for (unit, number), row in table_rows(file, columns, encoding, sheet)
-    )
 
 
 def _stem_and_ending(name: str) -> tuple[str, str]:

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Row = tuple[str, ...]
-Rules = Mapping[str, Callable[[Row], bool]]
+Filters = Mapping[str, Callable[[Row], bool]]
 """Reasons to drop a row, each with its test. The first that applies is counted."""
 Placed = tuple[Place, Row]
 
@@ -176,13 +176,13 @@ def open_rows(path: Path) -> Dataset:
 
 
 def build_corpus(
-    rows: Iterable[Row], languages: Sequence[str], rules: Rules, counts: RowCounts | None
+    rows: Iterable[Row], languages: Sequence[str], rules: Filters, counts: RowCounts | None
 ) -> Dataset:
     return build_placed(numbered(rows), languages, rules, counts)
 
 
 def build_placed(
-    rows: Iterable[Placed], languages: Sequence[str], rules: Rules, counts: RowCounts | None
+    rows: Iterable[Placed], languages: Sequence[str], rules: Filters, counts: RowCounts | None
 ) -> Dataset:
     """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
     tally = RowCounts() if counts is None else counts

@@ -1,8 +1,8 @@
 """Choosing validation and test rows, so that no sentence is in two parts."""
 
-from collections.abc import Iterable, Mapping
-from heapq import nsmallest
+from collections.abc import Callable, Mapping
 
+import numpy as np
 import xxhash
 from datasets import Dataset, DatasetDict
 
@@ -19,9 +19,6 @@ from hf_lowmt.corpus.rows import (
 from hf_lowmt.errors import InputError, checked_seed, checked_share
 from hf_lowmt.text.words import comparison_key, has_letters
 
-# Of this many candidates for each place, enough remain once repeated sentences are passed over.
-_CANDIDATES = 20
-
 
 def split_corpus(
     corpus: Dataset,
@@ -33,52 +30,79 @@ def split_corpus(
 ) -> DatasetDict:
     """`train`, `valid` and `test`. No two share a sentence, ignoring case and punctuation.
 
-    A size is a number of rows, or below 1 a share. Rows that repeat a held-out sentence are
-    dropped as `overlap`.
+    Args:
+        corpus: With a column for each language.
+        valid: A number of rows, or below 1 each row's chance, or 0 for no such part. With a
+            chance, a row's part does not depend on the other rows.
+        test: The same.
+        seed: Another gives other parts.
+        counts: Gets the rows that are dropped as `overlap`, since they repeat a held-out sentence.
     """
     languages = languages_of(corpus)
     sizes = {
-        part: int(size) if size >= 1 else max(1, round(checked_share(part, size) * len(corpus)))
+        part: int(size) if size >= 1 else checked_share(part, size)
         for part, size in {"valid": valid, "test": test}.items()
         if size
     }
-    wanted = sum(sizes.values())
-    chosen = held_out_rows(rows_of(corpus), sizes, seed) if wanted < len(corpus) else {}
-    if len(chosen) < wanted:
-        raise InputError(
-            f"{wanted:,} rows that share no sentence cannot be held out of {len(corpus):,}; lower "
-            "`valid` and `test`"
-        )
-    held = [(chosen[at], row) for at, row in enumerate(rows_of(corpus)) if at in chosen]
-    others = (it for at, it in enumerate(numbered(rows_of(corpus))) if at not in chosen)
-    rules = {"overlap": Overlap(row for _, row in held)}
-    parts = {"train": build_placed(others, languages, rules, counts)}
+    chosen = held_out_rows(corpus, sizes, seed)
+    held = [(chosen[number], row) for number, row in enumerate(rows_of(corpus)) if number in chosen]
+    rows = enumerate(numbered(rows_of(corpus)))
+    others = (placed for number, placed in rows if number not in chosen)
+    filters = {"overlap": Overlap(row for _, row in held)}
+    parts = {"train": build_placed(others, languages, filters, counts)}
     if counts is not None:
         counts.kept += len(held)
     for part in sizes:
-        parts[part] = build_corpus((row for it, row in held if it == part), languages, {}, None)
+        parts[part] = build_corpus((row for own, row in held if own == part), languages, {}, None)
     return DatasetDict(parts)
 
 
-def held_out_rows(rows: Iterable[Row], sizes: Mapping[str, int], seed: int = 0) -> dict[int, str]:
-    """The part of each chosen row, by its number. The choice depends on text and seed alone.
+def held_out_rows(
+    corpus: Dataset,
+    sizes: Mapping[str, float],
+    seed: int = 0,
+    is_excluded: Callable[[Row], bool] = lambda _: False,
+) -> dict[int, str]:
+    """The part of each held-out row, by its number.
 
-    Chosen rows share no sentence, whatever its case and punctuation. Other rows that repeat one
-    are the overlap that training drops.
+    A row's sentences, in whichever order, give it a fixed place between 0 and 1. The test takes the
+    lowest places and validation the highest. Each takes at least one row.
+
+    Args:
+        corpus: With a column for each language.
+        sizes: For `valid`, `test` or both: how many rows, or below 1 how wide a range of places.
+        seed: Another gives other places.
+        is_excluded: Whether a row must not be held out.
     """
     checked_seed(seed)
-    keyed = ((tuple(map(comparison_key, row)), at, row) for at, row in enumerate(rows))
-    usable = (
-        (xxhash.xxh3_64_intdigest("\0".join(keys).encode(), seed), at, keys)
-        for keys, at, row in keyed
-        if all(map(has_letters, row)) and len(set(keys)) == len(keys)
-    )
-    # In turns, so that all parts get rows if there are too few for their sizes.
-    places = sorted((n / size, part) for part, size in sizes.items() for n in range(size))
+    places = np.fromiter((_place_of(row, seed) for row in rows_of(corpus)), float, len(corpus))
+    # Rows with equal places repeat each other, and the first stands for all.
+    distinct, numbers = np.unique(places, return_index=True)
+    numbers, plain = numbers[distinct >= 0], corpus.with_format(None)
     chosen: dict[int, str] = {}
-    taken: set[str] = set()
-    for _, at, keys in nsmallest(_CANDIDATES * len(places), usable):
-        if len(chosen) < len(places) and taken.isdisjoint(keys):
-            chosen[at] = places[len(chosen)][1]
-            taken.update(keys)
+    of_other_part: set[str] = set()
+    for part in sorted(sizes):
+        size, rows = sizes[part], dict[int, Row]()
+        for number in map(int, numbers if part == "test" else numbers[::-1]):
+            distance = places[number] if part == "test" else 1 - places[number]
+            if rows and (len(rows) if size >= 1 else distance) >= size:
+                break
+            row = tuple(plain[number].values())
+            if of_other_part.isdisjoint(map(comparison_key, row)) and not is_excluded(row):
+                rows[number] = row
+        chosen |= dict.fromkeys(rows, part)
+        if len(rows) < max(size, 1) or len(chosen) == len(corpus):
+            raise InputError(
+                f"too few distinct pairs to hold out a {part} part of {len(corpus):,} rows; its "
+                "rows need two different sentences, which are in no other part"
+            )
+        of_other_part = {comparison_key(cell) for row in rows.values() for cell in row}
     return chosen
+
+
+def _place_of(row: Row, seed: int) -> float:
+    """Below 0 for a row that would be no fair test: a side without letters, or a mere copy."""
+    keys = sorted(map(comparison_key, row))
+    if not all(map(has_letters, row)) or len(set(keys)) < len(keys):
+        return -1.0
+    return xxhash.xxh3_64_intdigest("\0".join(keys).encode(), seed) / 2**64

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hf_lowmt.text.languages import script_of
+from hf_lowmt.text.languages import script_of, written_in
 from hf_lowmt.text.words import WORD, fold
 
 Array = NDArray[Any]
@@ -73,11 +73,15 @@ def find_swapped(rows: Callable[[], Iterable[tuple[str, str]]]) -> list[int]:
     return swapped
 
 
-def columns_look_swapped(samples: Sequence[Sequence[str]], codes: Sequence[str]) -> bool:
-    """Whether a big language's function words are missing from its column and fill another.
-
-    `samples` holds some cells of each column. Only columns of one script are compared.
-    """
+def columns_look_swapped(rows: Iterable[Sequence[str]], codes: Sequence[str]) -> bool:
+    """Whether, in the first rows, a language's script or function words fill the other column."""
+    samples = list(zip(*islice(rows, _CHUNK_ROWS), strict=True)) or [()] * len(codes)
+    as_named, turned = (
+        sum(sum(map(written_in(code), cells)) for code, cells in zip(order, samples, strict=True))
+        for order in (codes, codes[::-1])
+    )
+    if turned > 2 * as_named:
+        return True
     counts = [Counter(WORD.findall(fold(" ".join(cells)))) for cells in samples]
     for (code, own), (other_code, other) in permutations(zip(codes, counts, strict=True), 2):
         words = _function_words(code)

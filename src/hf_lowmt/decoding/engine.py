@@ -1,16 +1,17 @@
 """What runs a model: token ids in, scored hypotheses out."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from transformers import GenerationConfig
 
 from hf_lowmt.decoding.hypotheses import Hypothesis
 from hf_lowmt.errors import InputError, checked_count, checked_seed, unknown
-from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.processor import Processor, Rows
 from hf_lowmt.models.hardware import is_out_of_memory
 from hf_lowmt.text.languages import Direction
 
@@ -63,15 +64,35 @@ BatchSearch = Callable[[Rows], list[list[Hypothesis]]]
 class Engine(ABC):
     name: ClassVar[str]
 
-    def __init__(self, family: Family, generation: GenerationConfig) -> None:
-        self.family = family
+    def __init__(self, processor: Processor, generation: GenerationConfig) -> None:
+        self.processor = processor
         self.generation = generation
+        self.chosen_settings: Mapping[str, Any] = {}
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """An engine on the same model, with these fields of its generation config changed."""
+        accepted = self.accepted_settings()
+        for name in settings.keys() - accepted:
+            raise InputError(unknown(f"generation setting of {self.name}", name, sorted(accepted)))
+        changed = copy.copy(self)
+        changed.chosen_settings = chosen = {**self.chosen_settings, **settings}
+        if new_tokens := chosen.pop("max_new_tokens", None):
+            chosen["max_length"] = checked_count("max_new_tokens", new_tokens) + 1
+        if checked_count("max_length", chosen.get("max_length", 2)) < 2:
+            raise InputError("max_length counts the start token; accepted: 2 or more")
+        changed.generation = copy.deepcopy(self.generation)
+        vars(changed.generation).update(chosen)
+        return changed
+
+    @abstractmethod
+    def accepted_settings(self) -> set[str]:
+        """The fields of a generation config that it obeys."""
 
     @property
     def max_length(self) -> int:
         # transformers would stop after 20 tokens where a checkpoint sets no limit.
-        limit = self.generation.max_length or self.family.default_max_length
-        return int(min(limit, self.family.positions or limit))
+        limit = self.generation.max_length or self.processor.default_max_length
+        return int(min(limit, self.processor.positions or limit))
 
     @property
     @abstractmethod
@@ -161,7 +182,7 @@ class Engine(ABC):
         return [list(map(scored, outputs)) for outputs in found]
 
     def _first_token(self, direction: Direction) -> int | None:
-        forced = self.family.forced_first_token(direction)
+        forced = self.processor.forced_first_token(direction)
         return forced.get("forced_bos_token_id", self.generation.forced_bos_token_id)
 
     @property

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 from hf_lowmt.decoding.kv_cache import KVCache
 from hf_lowmt.decoding.sizing import cached_positions
-from hf_lowmt.models.families.base import Rows
+from hf_lowmt.models.families.processor import Rows
 from hf_lowmt.models.forward.kernels import HIDDEN, attention_mask, linear
 from hf_lowmt.models.forward.stack import Layer
 from hf_lowmt.models.forward.transformer import Transformer

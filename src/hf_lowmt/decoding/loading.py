@@ -17,7 +17,7 @@ from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.models.folder import EXPORT_KEY
 from hf_lowmt.models.hardware import DTYPES, Precision
-from hf_lowmt.models.loading import load_model, open_family
+from hf_lowmt.models.loading import load_model, load_processor
 
 logger = logging.getLogger(__name__)
 
@@ -37,18 +37,18 @@ def load_engine(
     if precision not in (None, *DTYPES):
         raise InputError(unknown("precision", precision, DTYPES))
     check_quantization(quantization)
-    family = open_family(location)
-    is_export = EXPORT_KEY in family.config and name != "transformers"
+    processor = load_processor(location)
+    is_export = EXPORT_KEY in processor.config and name != "transformers"
     if precision and (is_export or name == "ctranslate2"):
         raise InputError("precision is for the transformers engine; CTranslate2 takes quantization")
     if is_export:
-        return engine_of_export(str(location), family, device, quantization)
+        return engine_of_export(str(location), processor, device, quantization)
     if quantization and name != "ctranslate2":
         raise InputError("quantization needs the ctranslate2 engine")
-    model, _ = load_model(location, family)
+    model, _ = load_model(location, processor)
     if name == "ctranslate2":
-        if can_convert(family):
-            return engine_of_model(model, family, device, quantization)
+        if can_convert(processor):
+            return engine_of_model(model, processor, device, quantization)
         logger.warning("%s is not converted to CTranslate2; transformers runs it", location)
     model.to(device)
-    return TransformersEngine(model, family, precision)
+    return TransformersEngine(model, processor, precision)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import chain
 
-from hf_lowmt.models.families.base import ModelInput
+from hf_lowmt.models.families.processor import ModelInput
 from hf_lowmt.text.sentences import split_to_fit
 from hf_lowmt.text.words import has_letters
 

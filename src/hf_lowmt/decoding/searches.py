@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from hf_lowmt.decoding.engine import Request
+from hf_lowmt.decoding.generation_settings import GenerationSettings
 from hf_lowmt.decoding.hypotheses import Hypothesis, Trellis
 from hf_lowmt.decoding.incremental import IncrementalDecoder
-from hf_lowmt.decoding.rules import Rules
 from hf_lowmt.decoding.top_k import top
 
 
@@ -23,28 +23,28 @@ class _Beams(NamedTuple):
 
 
 def run_search(
-    decoder: IncrementalDecoder, rules: Rules, request: Request, check_every: int
+    decoder: IncrementalDecoder, settings: GenerationSettings, request: Request, check_every: int
 ) -> list[list[Hypothesis]]:
     """The search of `generate`. It starts from one beam, since all would be alike.
 
     Args:
         decoder: A batch at its start.
-        rules: How to search.
+        settings: How to search.
         request: How many hypotheses to return for each sentence, and whether with scores.
         check_every: After so many positions the host asks which sentences have ended, and so
             waits for the device. The result does not depend on it.
     """
-    count, width, device = len(decoder.sentences), rules.num_beams, decoder.sentences.device
+    count, width, device = len(decoder.sentences), settings.num_beams, decoder.sentences.device
     nodes = torch.zeros(count, 1, dtype=torch.long, device=device)
-    beams = _Beams(nodes + rules.decoder_start_token_id, nodes.float(), nodes)
+    beams = _Beams(nodes + settings.decoder_start_token_id, nodes.float(), nodes)
     finished = torch.full((count, width), -torch.inf, device=device)
     is_running = torch.ones(count, 1, dtype=torch.bool, device=device)
-    trellis = Trellis(rules.decoder_start_token_id, device)
-    suppressed = rules.suppressed(len(decoder.model.embeddings.output), device)
+    trellis = Trellis(settings.decoder_start_token_id, device)
+    suppressed = settings.suppressed(len(decoder.model.embeddings.output), device)
     needs_probabilities = request.is_scored or width > 1
-    for length in range(1, rules.max_length):
+    for length in range(1, settings.max_length):
         states = decoder.step(beams.tokens, beams.parents if width > 1 else None)
-        if (forced := rules.forced_token(length)) is not None:
+        if (forced := settings.forced_token(length)) is not None:
             parents = torch.arange(nodes.size(1), device=device).expand_as(nodes)
             beams = _Beams(torch.full_like(nodes, forced), beams.totals, parents)
         else:
@@ -53,11 +53,11 @@ def run_search(
                 torch.log_softmax(scores, 1, out=scores)
             scores.index_fill_(1, suppressed, -torch.inf)
             beams = _extended(
-                beams, scores.log_softmax(1) if rules.renormalize_logits else scores, rules
+                beams, scores.log_softmax(1) if settings.renormalize_logits else scores, settings
             )
 
-        ends = (beams.tokens == rules.eos_token_id) | (length + 1 == rules.max_length)
-        final = rules.penalised(beams.totals, length).where(ends & is_running, -torch.inf)
+        ends = (beams.tokens == settings.eos_token_id) | (length + 1 == settings.max_length)
+        final = settings.penalised(beams.totals, length).where(ends & is_running, -torch.inf)
         final[:, width:].fill_(-torch.inf)  # An end counts only if it is among the best `width`.
         origins = nodes.gather(1, beams.parents)
         nodes = trellis.add(decoder.sentences, beams.tokens, origins, beams.totals, final)
@@ -69,7 +69,7 @@ def run_search(
             totals, chosen = top(beams.totals.masked_fill(ends, -torch.inf), width)
             beams = _Beams(beams.tokens.gather(1, chosen), totals, beams.parents.gather(1, chosen))
             nodes = nodes.gather(1, chosen)
-            is_running = is_running & rules.can_improve(totals[:, :1], finished[:, -1:], length)
+            is_running = is_running & settings.can_improve(totals[:, :1], finished[:, -1:], length)
         if length % check_every == 0:
             if (kept := decoder.keep(is_running[:, 0])) is None:
                 break
@@ -78,18 +78,18 @@ def run_search(
     return trellis.best(count, request.n_best, is_scored=request.is_scored)
 
 
-def _extended(beams: _Beams, log_probabilities: Tensor, rules: Rules) -> _Beams:
+def _extended(beams: _Beams, log_probabilities: Tensor, settings: GenerationSettings) -> _Beams:
     """The candidates for the next position, from scores of the form (sentence × beam, token)."""
-    if rules.num_beams == 1:
-        if rules.do_sample:
-            tokens = _drawn(log_probabilities, rules.top_k)
+    if settings.num_beams == 1:
+        if settings.do_sample:
+            tokens = _drawn(log_probabilities, settings.top_k)
         else:
             _, tokens = top(log_probabilities, 1)
         return _Beams(tokens, beams.totals + log_probabilities.gather(1, tokens), beams.parents)
     vocabulary = log_probabilities.size(1)
     totals = log_probabilities.add_(beams.totals.reshape(-1, 1)).view(len(beams.totals), -1)
     # Twice the width, so that enough are left even if each beam ends.
-    totals, chosen = top(totals, 2 * rules.num_beams)
+    totals, chosen = top(totals, 2 * settings.num_beams)
     return _Beams(chosen % vocabulary, totals, chosen // vocabulary)
 
 

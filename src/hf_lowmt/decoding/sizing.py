@@ -4,9 +4,8 @@ from typing import Any
 
 import torch
 
-from hf_lowmt.models.families.base import Family
 from hf_lowmt.models.forward.transformer import Transformer
-from hf_lowmt.models.hardware import Precision, best_precision
+from hf_lowmt.models.hardware import Precision, best_precision, overflows_in_fp16
 
 # `generate` keeps a whole batch going until its last sentence ends.
 _GENERATE_ON_CPU, _GENERATE_ON_GPU = 32, 64
@@ -20,14 +19,14 @@ _BEAMS_ON_GPU, _TOKENS_ON_CPU, _LEAST_TOKENS = 2**15, 2**15, 32
 _BYTES_A_LOGIT = 12
 
 
-def safe_precision(model: Any, family: Family) -> Precision:
+def safe_precision(model: Any) -> Precision:
     """Half precision on a CUDA GPU with room for a second, half-sized copy of the weights.
 
-    fp16 rounds eight times less than bf16, so it is taken unless the family overflows in it.
+    fp16 rounds eight times less than bf16, so it is taken unless the model overflows in it.
     """
     if model.device.type != "cuda" or 6 * model.num_parameters() > 0.7 * _memory_of(model.device):
         return "fp32"
-    if not family.overflows_in_fp16:
+    if not overflows_in_fp16(model):
         return "fp16"
     return "bf16" if best_precision(model.device) == "bf16" else "fp32"
 

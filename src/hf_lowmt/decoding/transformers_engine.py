@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel
+from transformers import GenerationConfig, PreTrainedModel
 
 from hf_lowmt.decoding import sizing
 from hf_lowmt.decoding.engine import BatchSearch, Engine, Request, Search
+from hf_lowmt.decoding.generation_settings import GenerationSettings
 from hf_lowmt.decoding.hypotheses import Hypothesis, NotFiniteError
 from hf_lowmt.decoding.incremental import IncrementalDecoder, PreparedModel, padded
-from hf_lowmt.decoding.rules import Rules
 from hf_lowmt.decoding.searches import run_search
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.processor import Processor, Rows
 from hf_lowmt.models.forward.transformer import has_fast_forward
 from hf_lowmt.models.hardware import (
     DTYPES,
@@ -40,25 +40,31 @@ class TransformersEngine(Engine):
 
     Args:
         model: On the device to use.
-        family: Its tags and vocabularies.
+        processor: Its tags and vocabularies.
         precision: Of our own search. By default it suits the device and the family.
     """
 
     name = "transformers"
 
     def __init__(
-        self, model: PreTrainedModel, family: Family, precision: Precision | None = None
+        self, model: PreTrainedModel, processor: Processor, precision: Precision | None = None
     ) -> None:
-        super().__init__(family, model.generation_config)
+        super().__init__(processor, model.generation_config)
         self.model = model
-        self.precision = precision or sizing.safe_precision(model, family)
+        self.precision = precision or sizing.safe_precision(model)
 
     @property
     def end_id(self) -> int:
         return int(self.model.config.eos_token_id)
 
+    def accepted_settings(self) -> set[str]:
+        """All but those that would give other than one row of ids for each source."""
+        names = GenerationConfig().to_dict()
+        refused = ("_", "output_", "return_", "num_return_", "transformers_")
+        return {name for name in names if not name.startswith(refused)}
+
     def batch_size(self, search: Search, length: int) -> int:
-        if not self._rules(self._options(search)):
+        if not self._settings(self._options(search)):
             return sizing.batch_size_of_generate(self.model.device)
         dtype = DTYPES[self.precision]
         return sizing.batch_size(self.model, dtype, self.beams(search), length, self.max_length)
@@ -66,13 +72,13 @@ class TransformersEngine(Engine):
     @contextmanager
     def searching(self, request: Request) -> Iterator[BatchSearch]:
         search, was_training = request.search, self.model.training
-        options = self._options(search) | self.family.forced_first_token(request.direction)
+        options = self._options(search) | self.processor.forced_first_token(request.direction)
         seeding = seeded(search.seed, self.model.device) if search.is_random else nullcontext()
         try:
             self.model.eval()
             with seeding, without_cudnn_attention, torch.no_grad():
-                if rules := self._rules(options):
-                    yield self._own_search(rules, request)
+                if settings := self._settings(options):
+                    yield self._own_search(settings, request)
                 else:
                     yield partial(self._generate, request=request, options=options)
         finally:
@@ -89,7 +95,7 @@ class TransformersEngine(Engine):
             values += logits.log_softmax(2).gather(2, ids[:, 1:, None])[..., 0].tolist()
         return [row[: len(ids) - 1] for row, ids in zip(values, outputs, strict=True)]
 
-    def _own_search(self, rules: Rules, request: Request) -> BatchSearch:
+    def _own_search(self, settings: GenerationSettings, request: Request) -> BatchSearch:
         device = self.model.device
         check_every = _CHECK_EVERY_ON_CPU if device.type == "cpu" else _CHECK_EVERY_ON_GPU
 
@@ -101,8 +107,10 @@ class TransformersEngine(Engine):
         def search_batch(sources: Rows) -> list[list[Hypothesis]]:
             with computing_in(self.precision, device):
                 model = prepared(self.precision)
-                decoder = IncrementalDecoder(model, sources, rules.num_beams, rules.max_length)
-                return run_search(decoder, rules, request, check_every)
+                decoder = IncrementalDecoder(
+                    model, sources, settings.num_beams, settings.max_length
+                )
+                return run_search(decoder, settings, request, check_every)
 
         def in_safe_precision(sources: Rows) -> list[list[Hypothesis]]:
             while True:
@@ -138,13 +146,18 @@ class TransformersEngine(Engine):
 
     def _options(self, search: Search) -> dict[str, Any]:
         """What takes precedence over the model's generation settings."""
-        options = {"max_length": self.max_length, "num_beams": self.beams(search)}
         # Left unset, top_k would be 50, or whatever the checkpoint says.
         sampling = {"top_k": search.top_k, "top_p": 1.0, "temperature": 1.0}
-        return options | {"do_sample": search.is_random} | (sampling if search.is_random else {})
+        return {
+            **(sampling if search.is_random else {}),
+            **self.chosen_settings,
+            "max_length": self.max_length,
+            "num_beams": self.beams(search),
+            "do_sample": search.is_random,
+        }
 
-    def _rules(self, options: dict[str, Any]) -> Rules | None:
+    def _settings(self, options: dict[str, Any]) -> GenerationSettings | None:
         """None if `generate` must do the search."""
         if not has_fast_forward(self.model):
             return None
-        return Rules.of(self.model.generation_config.to_diff_dict() | options)
+        return GenerationSettings.of(self.model.generation_config.to_diff_dict() | options)

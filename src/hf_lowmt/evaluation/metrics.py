@@ -1,5 +1,6 @@
 """All metrics behind one interface, each with the signature that reproduces it."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -52,6 +53,7 @@ class Scoring:
             self._scorer = SacreScorer(self.name, tokeniser)
         counts = set(map(len, self.references))
         self.signature = self._scorer.signature(counts.pop() if len(counts) == 1 else "var")
+        self.signature += "|unicode:nfc"
 
     def statistics(self, hypotheses: Iterable[str]) -> Floats:
         lines = self._one_each("translations", hypotheses)
@@ -61,7 +63,7 @@ class Scoring:
         return self._scorer.score(statistics)
 
     def _one_each(self, what: str, given: Iterable[str]) -> list[str]:
-        if len(lines := list(checked_lines(what, given))) != len(self.references):
+        if len(lines := _in_nfc(what, given)) != len(self.references):
             raise InputError(
                 f"{len(lines)} {what} for {len(self.references)} references; give each sentence "
                 "its reference, or a list of its references"
@@ -76,7 +78,15 @@ def score(
     target: str | None = None,
     sources: Iterable[str] | None = None,
 ) -> Score:
-    """Score translations into `target`. Each has one reference, or a list of them."""
+    """The score and its signature. All text is first brought to Unicode's form NFC.
+
+    Args:
+        metric: Such as `chrf`, `bleu` or `comet=CHECKPOINT`.
+        hypotheses: The translations.
+        references: For each, one reference or a list of them.
+        target: Their language's code. Without it, their script chooses the tokeniser.
+        sources: What was translated, which COMET needs.
+    """
     scoring = Scoring(metric, references, target, sources)
     return Score(scoring.score_of(scoring.statistics(hypotheses)), scoring.signature)
 
@@ -103,12 +113,17 @@ def _learned(name: str, checkpoint: str | None) -> Scorer:
     return LearnedScorer(name, checkpoint)
 
 
+def _in_nfc(what: str, lines: Iterable[str]) -> list[str]:
+    """The same text in two Unicode forms would share few characters."""
+    return [unicodedata.normalize("NFC", line) for line in checked_lines(what, lines)]
+
+
 def _nested(references: Iterable[str | Sequence[str]]) -> References:
     """Blank ones are missing: as references, BLEU would take their length for the nearest."""
     if isinstance(references, str):
         raise InputError("references is a single string; give one entry for each sentence")
     rows = ([it] if isinstance(it, str | None) else it for it in references)
-    nested = [list(filter(str.strip, checked_lines("references", row))) or [""] for row in rows]
+    nested = [list(filter(str.strip, _in_nfc("references", row))) or [""] for row in rows]
     if not any(row[0] for row in nested):
         raise InputError("there is no reference to score against")
     return nested

@@ -12,9 +12,9 @@ from hf_lowmt.augment.transform import Transform
 from hf_lowmt.corpus.rows import Row, in_columns, languages_of, rows_of, scratch_file
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import Notes
-from hf_lowmt.hub.cards import datasets_in, rendered
-from hf_lowmt.hub.upload import Upload, check_config_name, refuse_tokens
 from hf_lowmt.text.languages import CODE, short_code
+from hf_lowmt.uploads.commit import Upload, check_config_name, refuse_tokens
+from hf_lowmt.uploads.templates import datasets_in, rendered
 
 
 def corpus_upload(

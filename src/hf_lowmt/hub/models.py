@@ -1,20 +1,19 @@
 """What goes up of a model, an adapter or an export."""
 
+import fnmatch
 import json
 import re
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
 from hf_lowmt.evaluation.comparison import compare
-from hf_lowmt.evaluation.formulas import LABELS, decimals_of
+from hf_lowmt.evaluation.formulas import LABELS, decimals_of, number
 from hf_lowmt.evaluation.results import Cell
 from hf_lowmt.files import Notes
 from hf_lowmt.finished import FinishedRun
-from hf_lowmt.hub.cards import datasets_in, rendered
-from hf_lowmt.hub.merging import SCORED_BY, Metadata, split_card, without_markers
-from hf_lowmt.hub.upload import CARD, Upload, check_repository_id, refuse_tokens
+from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.models.folder import (
     ADAPTER_SETTINGS,
     CONFIG_FILE,
@@ -24,15 +23,20 @@ from hf_lowmt.models.folder import (
     settings_in,
 )
 from hf_lowmt.models.record import Record
+from hf_lowmt.models.seen import PUBLIC_FILE
 from hf_lowmt.text.languages import short_code
+from hf_lowmt.uploads.commit import CARD, Upload, check_repository_id, refuse_tokens
+from hf_lowmt.uploads.merging import SCORED_BY, Metadata, split_card, without_markers
+from hf_lowmt.uploads.templates import datasets_in, rendered
 
 _WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors"]
 _SETTINGS = [CONFIG_FILE, "generation_config.json", "tokenizer_config.json", ADAPTER_SETTINGS]
+_TO_HIGH = "to_high.*.json"
 # Only what is named here goes up: no optimizer state, no pickle, no notes.
 _MODEL_FILES = [
     *_WEIGHTS,
     *_SETTINGS,
-    *("model.bin", "model.safetensors.index.json", "*_vocabulary.json", "to_high.*.json"),
+    *("model.bin", "model.safetensors.index.json", "*_vocabulary.json", _TO_HIGH, PUBLIC_FILE),
     *("tokenizer.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"),
     *("vocab.json", "target_vocab.json", "vocab.txt", "*.spm", "model.[ST]??", "dict.[ST]??.json"),
     *("spiece.model", "sentencepiece.bpe.model", "tokenizer.model"),
@@ -61,6 +65,11 @@ def model_upload(
             raise InputError(f"{folder} has no safetensors weights, and pickles are not published")
         for name in files.keys() & _SETTINGS:
             files[name] = _publishable(folder / name, base_model)
+        # Those of a model that an earlier release made still hold their rare words.
+        for name in fnmatch.filter(files, _TO_HIGH):
+            spelling = SpellingModel.load(folder / name).without_rare_text()
+            files[name] = pruned = scratch_file(".json")
+            spelling.save(pruned)
     own = (folder / CARD).read_text("utf-8-sig") if CARD in names else ""
     metadata, text = split_card(own, folder)
     base = settings_in(folder / ADAPTER_SETTINGS).get(_BASE)
@@ -81,6 +90,7 @@ def model_upload(
         facts=facts,
         cells=cells,
         run=run,
+        number=number,
     )
     page = _EXAMPLE.sub(given, _HOW_TO_SET.sub("", page))
     if (published := without_markers(text)) != text:
@@ -91,7 +101,7 @@ def model_upload(
 
 
 def _is_in(patterns: list[str], name: str) -> bool:
-    return any(fnmatchcase(name, it) for it in patterns)
+    return any(fnmatch.fnmatchcase(name, it) for it in patterns)
 
 
 def _publishable(file: Path, base_model: str | None) -> Path | bytes:

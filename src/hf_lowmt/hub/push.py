@@ -10,18 +10,16 @@ from datasets import Dataset
 
 from hf_lowmt.augment.transform import Transform
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
-from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import Notes, read_json
 from hf_lowmt.finished import LEXICON_FACTS, FinishedRun
-from hf_lowmt.hub.cards import datasets_in, rendered
 from hf_lowmt.hub.corpora import corpus_upload
 from hf_lowmt.hub.models import model_upload
-from hf_lowmt.hub.upload import Upload, check_repository_id, refuse_tokens, send
 from hf_lowmt.lexicon.dictionary import Dictionary
-from hf_lowmt.lexicon.showing import FILE_NAMES, Lexicon, load_any
+from hf_lowmt.lexicon.showing import load_any
+from hf_lowmt.lexicon.storage import Lexicon
 from hf_lowmt.models.folder import CONFIG_FILE, settings_in
-from hf_lowmt.text.languages import short_code
+from hf_lowmt.uploads.commit import Upload, check_repository_id, send
 
 _LONGEST_USUAL_ENTRY = 3
 _ACCEPTED = (
@@ -41,14 +39,25 @@ def push(
     base_model: str | None = None,
     dry_run: bool = False,
 ) -> str:
-    """Publish with a card, and say what went up. A new repository is private unless `public`."""
+    """Publish with a card, and say what went up.
+
+    Args:
+        what: A corpus, a lexicon, or the path of a run, a model, a lexicon or a made corpus.
+        repository: As `OWNER/NAME`.
+        public: For a new repository.
+        licence: The Hub's id for it, such as `cc-by-4.0`.
+        config: The name of a corpus within its repository.
+        transforms: Applied to a corpus, whose original text goes up too.
+        base_model: Where an adapter's or a model's local base is published.
+        dry_run: Only list the files.
+    """
     check_repository_id(repository)
     if isinstance(what, Dataset):
         upload = corpus_upload(what, repository, config or "default", transforms)
     elif transforms:
         raise InputError("`transforms` apply to a Dataset")
     elif isinstance(what, Lexicon):
-        upload = _lexicon_upload(what, repository, None)
+        upload = what.upload(repository)
     elif isinstance(what, str | PathLike):
         upload = upload_of(Path(what), repository, config=config, base_model=base_model)
     else:
@@ -72,7 +81,7 @@ def upload_of(
     # Links are not followed: a model's place in its run tells which system it is.
     path = Path(abspath(path))  # noqa: PTH100
     if (path / "run.json").is_file():
-        path = path / "systems" / _recommended(FinishedRun(path))
+        path = path / "systems" / FinishedRun(path).recommended_system()
     if (path / "model").is_dir():
         path /= "adapter" if adapter else "model"
     if (path / CONFIG_FILE).is_file():
@@ -100,41 +109,4 @@ def upload_of(
     if lengths and median(lengths) > _LONGEST_USUAL_ENTRY:
         raise InputError(f"{path} holds sentences, not a dictionary; push a corpus as a Dataset")
     recorded = path.parent.parent / LEXICON_FACTS / path.name
-    return _lexicon_upload(lexicon, repository, facts or settings_in(recorded))
-
-
-def _recommended(run: FinishedRun) -> str:
-    if run.unfinished:
-        raise InputError(
-            f"no system can be recommended before {', '.join(run.unfinished)} is finished; finish "
-            "the run, or name a system"
-        )
-    choices = [it.system for it in run.recommendations] or list(run.systems)
-    if len(choices) != 1:
-        raise InputError(
-            f"{run.path} has no single recommended system; name one, as RUN/systems/NAME: "
-            f"{', '.join(choices) or 'none is finished'}"
-        )
-    return choices[0]
-
-
-def _lexicon_upload(lexicon: Lexicon, repository: str, facts: Notes | None) -> Upload:
-    """Saved afresh, which leaves out notes and other columns."""
-    name, file = FILE_NAMES[type(lexicon)], scratch_file(".lexicon")
-    lexicon.save(file)
-    refuse_tokens(file.read_text("utf-8"), name)
-    kind = name.partition(".")[0].replace("_", " ")
-    codes = [code for it in facts["corpora"] for code in it["languages"]] if facts else []
-    metadata = {"tags": ["hf-lowmt", kind.replace(" ", "-")]}
-    if codes:
-        metadata |= {"language": list(map(short_code, codes)), "datasets": datasets_in(facts)}
-    shown = repr(lexicon).partition("\n")[0].partition(";")[0].rstrip(":")
-    page = rendered(
-        "lexicon.md",
-        repository=repository,
-        kind=kind,
-        name=type(lexicon).__name__,
-        shown=shown,
-        facts=facts,
-    )
-    return Upload(repository, "model", {name: file}, kind, page, metadata)
+    return lexicon.upload(repository, facts or settings_in(recorded))

@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.cleaning import READING, cleaning_rules, normalized
+from hf_lowmt.corpus.cleaning import READING, Cleaning, normalized
 from hf_lowmt.corpus.columns import Column, Languages, columns_of
 from hf_lowmt.corpus.dropped import Place, check_apart
 from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.packing import files_in
 from hf_lowmt.corpus.reading import file_rows
-from hf_lowmt.corpus.rows import Placed, Row, RowCounts, Rules, build_placed, keep_placed, rows_of
+from hf_lowmt.corpus.rows import Filters, Placed, Row, RowCounts, build_placed, keep_placed, rows_of
 from hf_lowmt.corpus.slips import find_slips
 from hf_lowmt.corpus.swaps import columns_look_swapped, find_swapped
 from hf_lowmt.corpus.tables import is_table
@@ -25,9 +24,6 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.files import Notes
 from hf_lowmt.inspection.places import Places, Run, extend
 from hf_lowmt.inspection.sides import GARBLED, side_of
-from hf_lowmt.text.languages import written_in
-
-_ROWS_SAMPLED = 2_000
 
 
 def inspect_files(
@@ -44,7 +40,7 @@ def inspect_files(
     columns = columns_of(languages)
     codes = [it.code for it in columns]
     check_apart(dropped_file, (table_and_column(it)[0] for it in [*files, *tests]))
-    family = _family_of(model) if model else None
+    processor = _processor_of(model) if model else None
     held_out = {str(test): list(_test_rows(test, columns, encoding)) for test in tests}
     overlap = Overlap(row for rows in held_out.values() for row in rows)
     counts, places = RowCounts(dropped_file=dropped_file), Places()
@@ -68,7 +64,7 @@ def inspect_files(
             raise InputError(
                 f"{', '.join(map(str, files))}: no row has text on every side: {counts}"
             )
-        rules: Rules = {**({"overlap": overlap} if tests else {}), **cleaning_rules(codes)}
+        rules: Filters = {**({"overlap": overlap} if tests else {}), **Cleaning().filters(codes)}
         placed = ((places[at], row) for at, row in enumerate(rows_of(corpus)))
         for _ in keep_placed(placed, rules, counts, on_drop):
             pass
@@ -85,13 +81,12 @@ def inspect_files(
             name: {"rows": len(rows), "also_in_corpus": overlap.rows_met(rows)}
             for name, rows in held_out.items()
         },
-        "missing_characters": _missing(corpus, family) if family else None,
+        "missing_characters": _missing(corpus, processor) if processor else None,
     }
 
 
 def _pair(corpus: Dataset, codes: list[str], places: Places) -> Notes:
     rows: Any = partial(rows_of, corpus, codes)
-    samples = list(zip(*islice(rows(), _ROWS_SAMPLED), strict=True))
     slips = [
         {"from": places[it.first], "to": places[it.last], "rows": it.last - it.first + 1}
         | {"offset": it.offset}
@@ -99,17 +94,10 @@ def _pair(corpus: Dataset, codes: list[str], places: Places) -> Notes:
     ]
     return {
         "languages": codes,
-        "columns_swapped": _scripts_swapped(samples, codes) or columns_look_swapped(samples, codes),
+        "columns_swapped": columns_look_swapped(rows(), codes),
         "swapped": _located(find_swapped(rows), places),
         "slips": slips,
     }
-
-
-def _scripts_swapped(samples: Sequence[Sequence[str]], codes: Sequence[str]) -> bool:
-    def fitting(order: Sequence[str]) -> int:
-        return sum(sum(map(written_in(code), it)) for code, it in zip(order, samples, strict=True))
-
-    return fitting(codes[::-1]) > 2 * fitting(codes)
 
 
 def _located(rows: Sequence[int], places: Places) -> Notes:
@@ -126,13 +114,13 @@ def _test_rows(path: Path, columns: Sequence[Column], encoding: str) -> Iterator
     return ((line,) for line in text_lines(path, encoding) if line)
 
 
-def _family_of(model: str) -> Any:
-    from hf_lowmt.models.loading import open_family  # Only this needs torch.
+def _processor_of(model: str) -> Any:
+    from hf_lowmt.models.loading import load_processor  # Only this needs torch.
 
-    return open_family(model)
+    return load_processor(model)
 
 
-def _missing(corpus: Dataset, family: Any) -> dict[str, dict[str, int]]:
+def _missing(corpus: Dataset, processor: Any) -> dict[str, dict[str, int]]:
     from hf_lowmt.inspection.checkpoint import missing_characters
 
-    return missing_characters(corpus, family)
+    return missing_characters(corpus, processor)

@@ -12,11 +12,11 @@ from rapidfuzz.distance import Levenshtein
 
 from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.lexicon.merges import Merge, differing_parts, learn_merges
-from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.lexicon.storage import Lexicon, load_lexicon, save_lexicon
+from hf_lowmt.settings import Count, checked
 from hf_lowmt.text.characters import is_editable, main_script, with_base
 from hf_lowmt.text.words import fold
 
-DEFAULT_MERGES = 2_000
 _FORMAT, _FORMAT_VERSION = "candidate_pool", 1
 _RULES_SHOWN, _CANDIDATES_SHOWN = 15, 4
 
@@ -31,8 +31,10 @@ class Edits(BaseModel):
     substitutes: dict[str, NonNegativeInt] = Field(default_factory=dict, alias="S")
 
 
-class CandidatePool(Mapping[str, dict[str, Any]]):
+class CandidatePool(Mapping[str, dict[str, Any]], Lexicon):
     """Maps each lower-case letter or mark to the paper's `{"I": n, "D": n, "S": {char: n}}`."""
+
+    file_name = f"{_FORMAT}.json"
 
     def __init__(self, characters: Mapping[str, Mapping[str, Any]]) -> None:
         try:
@@ -58,16 +60,21 @@ class CandidatePool(Mapping[str, dict[str, Any]]):
         self._edits = dict(sorted(edits.items()))
 
     @classmethod
+    @checked
     def from_monolingual(
         cls,
         high: Iterable[str],
         low: Iterable[str] | Mapping[str, Iterable[str]],
         *,
-        merges: int = DEFAULT_MERGES,
+        merges: Count = 2_000,
     ) -> Self:
-        """Learn from untranslated text. For several small languages, map their names to lines."""
-        if merges < 1:
-            raise InputError(f"merges is {merges}; accepted: 1 or more")
+        """Learn from untranslated text.
+
+        Args:
+            high: Sentences of the big language.
+            low: Those of the small one, or of several by their names.
+            merges: How many BPE merges of each language to compare.
+        """
         neighbours = low if isinstance(low, Mapping) else {"low": low}
         high_merges = learn_merges(checked_lines("high", high), merges)
         pairs: list[Iterable[tuple[str, str]]] = []

@@ -15,20 +15,21 @@ from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import RowCounts
 from hf_lowmt.errors import InputError
 from hf_lowmt.lexicon.dictionary_file import Entry, read_entries, write_entries
-from hf_lowmt.lexicon.storage import file_in, locate
+from hf_lowmt.lexicon.storage import Lexicon, file_in, locate
 from hf_lowmt.text.words import phrase_key
 
-_FILE_NAME = "dictionary.tsv"
 _SHOWN = 20
 
 Given = Mapping[str, str | Iterable[str]] | Iterable[tuple[str, str] | tuple[str, str, float]]
 
 
-class Dictionary(Mapping[str, list[str]]):
+class Dictionary(Mapping[str, list[str]], Lexicon):
     """Maps a word or phrase, in any case, to its translations, the most confident first.
 
     Give a mapping to one or more translations, or rows of `(word, translation[, confidence])`.
     """
+
+    file_name = "dictionary.tsv"
 
     def __init__(self, entries: Given = ()) -> None:
         self._by_key: dict[tuple[str, ...], list[Entry]] = {}
@@ -67,13 +68,13 @@ class Dictionary(Mapping[str, list[str]]):
     ) -> Self:
         """Read a table of two columns, or `dictionary.tsv` in a folder or a Hub repository."""
         try:
-            file = locate(location, _FILE_NAME)
+            file = locate(location, cls.file_name)
         except (OSError, ValueError) as error:
             raise InputError(f"{location}: no dictionary can be read from it: {error}") from error
         return cls(read_entries(file, encoding, counts))
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_entries(file_in(Path(path), _FILE_NAME), self.entries())
+        write_entries(file_in(Path(path), self.file_name), self.entries())
 
     def reversed(self) -> Self:
         """From the translations to the words."""

@@ -10,18 +10,11 @@ from hf_lowmt.lexicon.numbered_text import word_keys
 from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.lexicon.spelling.contents import entry_key
 from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.lexicon.storage import Lexicon
 from hf_lowmt.text.words import fold, phrase_key
 
-Lexicon = CandidatePool | SpellingModel | PhraseTable | Dictionary
-
-FILE_NAMES: dict[type[Lexicon], str] = {
-    CandidatePool: "candidate_pool.json",
-    SpellingModel: "spelling_model.json",
-    PhraseTable: "phrase_table.json",
-    Dictionary: "dictionary.tsv",
-}
-"""In a folder or a Hub repository."""
-_BY_FORMAT = {name[:-5]: kind for kind, name in FILE_NAMES.items() if name.endswith(".json")}
+_IN_JSON: list[type[Lexicon]] = [CandidatePool, SpellingModel, PhraseTable]
+_BY_FORMAT = {kind.file_name.removesuffix(".json"): kind for kind in _IN_JSON}
 
 
 def load_any(file: Path, encoding: str) -> Lexicon:

@@ -1,16 +1,80 @@
 """Lexicons on disk and on the Hub: versioned JSON that a speaker can read and edit."""
 
 import json
+from abc import ABC, abstractmethod
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from huggingface_hub import hf_hub_download
 
+from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import write_json, write_text
+from hf_lowmt.files import Notes, write_json, write_text
+from hf_lowmt.text.languages import short_code
+from hf_lowmt.uploads.commit import Upload, check_repository_id, refuse_tokens, send
+from hf_lowmt.uploads.templates import datasets_in, rendered
 
 _SUFFIXES = (".json", ".tsv", ".csv", ".txt", ".gz", ".zip", ".xlsx", ".xls", ".ods")
+
+
+class Lexicon(ABC):
+    """What is learned from text, and kept in one file."""
+
+    file_name: ClassVar[str]
+    """In a folder or a Hub repository."""
+
+    @abstractmethod
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file `path`, or `file_name` in it if it is a folder."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, location: str | PathLike[str], /) -> Self:
+        """Read a file, or `file_name` in a folder or a Hub repository."""
+
+    @classmethod
+    def from_pretrained(cls, location: str | PathLike[str]) -> Self:
+        """Read what `save_pretrained` or `push_to_hub` wrote, from its folder or its Hub id."""
+        return cls.load(location)
+
+    def save_pretrained(self, folder: str | PathLike[str]) -> None:
+        """Write its file into `folder`, which is made if need be."""
+        self.save(Path(folder, self.file_name))
+
+    def push_to_hub(self, repo_id: str, *, private: bool = True, licence: str | None = None) -> str:
+        """Publish it with a card, and say what went up.
+
+        Args:
+            repo_id: As `OWNER/NAME`.
+            private: For a new repository.
+            licence: The Hub's id for it, such as `cc-by-4.0`.
+        """
+        upload = self.upload(check_repository_id(repo_id))
+        return send(upload, public=not private, licence=licence, dry_run=False)
+
+    @classmethod
+    def noun(cls) -> str:
+        return cls.file_name.partition(".")[0].replace("_", " ")
+
+    def upload(self, repository: str, facts: Notes | None = None) -> Upload:
+        """It is saved afresh, without notes or other columns. `facts` say what it was made from."""
+        self.save(file := scratch_file(".lexicon"))
+        refuse_tokens(file.read_text("utf-8"), self.file_name)
+        kind = self.noun()
+        metadata = {"tags": ["hf-lowmt", kind.replace(" ", "-")]}
+        corpora = facts["corpora"] if facts else []
+        if codes := [code for corpus in corpora for code in corpus["languages"]]:
+            metadata |= {"language": list(map(short_code, codes)), "datasets": datasets_in(facts)}
+        page = rendered(
+            "lexicon.md",
+            repository=repository,
+            kind=kind,
+            name=type(self).__name__,
+            shown=repr(self).partition("\n")[0].partition(";")[0].rstrip(":"),
+            facts=facts,
+        )
+        return Upload(repository, "model", {self.file_name: file}, kind, page, metadata)
 
 
 def save_lexicon(

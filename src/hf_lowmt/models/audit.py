@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import regex
 
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.tokens.base import WORD_START
 from hf_lowmt.text.languages import Side
 
@@ -19,7 +19,7 @@ _SPELLS = regex.compile(r"[\p{L}\p{M}\u200c\u200d--[\ufb00-\uffef\U0001d400-\U00
 class Audit:
     """Counts the text of one side, as it is `add`ed."""
 
-    family: Family
+    processor: Processor
     side: Side
     unknown_tokens: int = 0
     _typed: dict[str, Counter[str]] = field(default_factory=dict)
@@ -27,8 +27,8 @@ class Audit:
     _in_unknown_words: Counter[str] = field(default_factory=Counter)
 
     def add(self, texts: list[str], language: str) -> None:
-        vocabulary = self.family.vocabularies[self.side]
-        prepared = self.family.prepared(texts, language)
+        vocabulary = self.processor.vocabularies[self.side]
+        prepared = self.processor.prepared(texts, language)
         self._typed.setdefault(language, Counter()).update("".join(texts))
         self._prepared.update("".join(prepared))
         if (unknown := vocabulary.unknown_id) is None:
@@ -42,25 +42,25 @@ class Audit:
 
     def missing(self) -> Counter[str]:
         """The characters that have no token, in words that no longer token covers either."""
-        has = self.family.vocabularies[self.side].has
+        has = self.processor.vocabularies[self.side].has
         return _chosen(self._in_unknown_words, lambda it: it != WORD_START and not has(it))
 
     def normalized_away(self) -> Counter[str]:
         """The letters, marks and joiners that the tokenizer's normaliser changes or removes."""
-        normalize = self.family.vocabularies[self.side].normalize
+        normalize = self.processor.vocabularies[self.side].normalize
         return _chosen(
             self._prepared, lambda it: _SPELLS.match(it) and _lacks(normalize(f"0{it}0"), it)
         )
 
-    def not_kept_by(self, family: Family) -> Counter[str]:
-        """The characters that do not come back when `family` encodes and decodes them."""
-        vocabulary, lost = family.vocabularies[self.side], Counter[str]()
+    def not_kept_by(self, processor: Processor) -> Counter[str]:
+        """The characters that do not come back when `processor` encodes and decodes them."""
+        vocabulary, lost = processor.vocabularies[self.side], Counter[str]()
         for language, typed in self._typed.items():
-            probes = family.prepared(
+            probes = processor.prepared(
                 [f"0{character}0 {character}" for character in typed], language
             )
             returned = vocabulary.decode(vocabulary.encode(probes, ended=False))
-            back = dict(zip(typed, family.restored(returned, language), strict=True))
+            back = dict(zip(typed, processor.restored(returned, language), strict=True))
             lost += _chosen(typed, lambda it, back=back: _lacks(back[it], it))
         return lost
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.embeddings import NewRow
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.folder import CONFIG_FILE
 from hf_lowmt.models.record import Record
-from hf_lowmt.models.rows import NewRow
 from hf_lowmt.models.tags import related_tags
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
 from hf_lowmt.text.languages import SIDES, Direction, Side
@@ -25,7 +25,7 @@ _SPREAD = 0.5
 class Extension:
     """Plans the tags for some directions. `save` adds them, and characters too."""
 
-    base: Family
+    base: Processor
     directions: Sequence[Direction]
     related: Mapping[str, str]
     """For a new language, the one whose tag it starts from or, if it is not trained, borrows."""
@@ -74,7 +74,7 @@ class Extension:
         folder: Path,
         missing: Mapping[Side, Collection[str]],
         shielded: Mapping[Side, Collection[str]],
-    ) -> tuple[Family, dict[Side, list[NewRow]]]:
+    ) -> tuple[Processor, dict[Side, list[NewRow]]]:
         """Write the vocabularies and the record; return them, and the rows that they need."""
         additions, rows = {}, {}
         for side in SIDES:
@@ -101,8 +101,10 @@ class Extension:
         old = vocabulary.ids
         tokens = [token for token in (*tags, *characters) if token not in old]
         # Spare rows stay as they are, so their ids are taken up by tokens that are never used.
-        spare = range(max(old.values()) + 1, self.base.rows(side)) if tokens else ()
-        ids = {f"<unused{at}>": at for at in spare} | dict(zip(tokens, count(self.base.rows(side))))
+        spare = range(max(old.values()) + 1, self.base.vocab_size(side)) if tokens else ()
+        ids = {f"<unused{at}>": at for at in spare} | dict(
+            zip(tokens, count(self.base.vocab_size(side)))
+        )
         rows: list[NewRow] = []
         for token in tokens:
             if token in tags:

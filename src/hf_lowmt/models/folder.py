@@ -1,6 +1,5 @@
 """Finding a model's files, in a folder or on the Hub. No code and no pickle is ever fetched."""
 
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,6 +14,8 @@ from safetensors import SafetensorError
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import digest_files, read_json, write_json
+from hf_lowmt.lexicon.spelling.model import SpellingModel
+from hf_lowmt.links import target_of
 from hf_lowmt.models.record import Record
 from hf_lowmt.text.languages import check_code
 
@@ -23,6 +24,7 @@ EXPORT_KEY = "hf_lowmt_export"
 """In the config of a CTranslate2 export, with its format version."""
 EXPORT_WEIGHTS = "model.bin"
 ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+SEEN_FILES = "seen*.npz"
 _SETTINGS_AND_TOKENIZER = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt", "model.[ST]??"]
 _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/systems/NAME/model)"
 
@@ -34,11 +36,14 @@ def is_hub_id(location: str | PathLike[str]) -> bool:
 
 def lasting_location(location: str) -> str:
     """A folder's real path: a run removes the link to a model when it trains that system anew."""
-    return location if is_hub_id(location) else realpath(expanduser(location))  # noqa: PTH111
+    if is_hub_id(location):
+        return location
+    folder = Path(expanduser(location))  # noqa: PTH111 (Path's method raises for an unknown user)
+    return realpath(target_of(folder) or folder)
 
 
-def files_of(location: str | PathLike[str], revision: str | None = None) -> Path:
-    """A folder with the model's settings and tokenizer. Weights are downloaded only on loading."""
+def files_of(location: str | PathLike[str], revision: str | None = None, *more: str) -> Path:
+    """A folder with the model's settings, its tokenizer and the files that match `more`."""
     folder = Path(location)
     if is_hub_id(location):
         with explained(location):
@@ -46,7 +51,7 @@ def files_of(location: str | PathLike[str], revision: str | None = None) -> Path
                 snapshot_download(
                     str(location),
                     revision=revision,
-                    allow_patterns=_SETTINGS_AND_TOKENIZER,
+                    allow_patterns=[*_SETTINGS_AND_TOKENIZER, *more],
                     ignore_patterns=["*/*", "to_high.*"],
                 )
             )
@@ -75,7 +80,7 @@ def content_id(location: str, revision: str | None) -> str:
             f"{location}: there is no model.safetensors. A pickle can run code, and is not loaded: "
             "if you trust it, load it with transformers and write it again with save_pretrained"
         )
-    return digest_files([*weights, *settings_files(folder)])
+    return digest_files([*weights, *settings_files(folder), *sorted(folder.glob(SEEN_FILES))])
 
 
 def translator_id(location: str) -> str:
@@ -93,6 +98,15 @@ def translator_id(location: str) -> str:
 
 def settings_files(folder: Path) -> list[Path]:
     return sorted({file for pattern in _SETTINGS_AND_TOKENIZER for file in folder.glob(pattern)})
+
+
+def companion_files(location: str, record: Record) -> list[Path]:
+    """All that a copy of a model needs besides its weights and its config."""
+    folder = files_of(location, None, SEEN_FILES)
+    files = {*settings_files(folder), *folder.glob(SEEN_FILES)}
+    files |= {to_high_file(location, code) for code in record.to_high}
+    others = ("adapter_", "model.safetensors", CONFIG_FILE)
+    return [file for file in files if not file.name.startswith(others)]
 
 
 def refuse_export(location: str | PathLike[str], config: Mapping[str, Any]) -> None:
@@ -127,14 +141,12 @@ def explained(location: str | PathLike[str]) -> Iterator[None]:
         raise InputError(f"{location}: {what} cannot be loaded: {cause}; {_ACCEPTED}") from error
 
 
-def add_to_high(folder: Path, spelling_files: Mapping[str, tuple[str, Path]]) -> None:
-    """Put into a saved model's folder, for each small language, its big one and spelling model."""
-    config = read_json(folder / CONFIG_FILE)
-    big_languages = {small: big for small, (big, _) in spelling_files.items()}
-    record = replace(Record.of(config, folder), to_high=big_languages)
+def add_to_high(folder: Path, small: str, big: str, spelling: Path) -> None:
+    """Put the spelling model of a `small` language into a model's folder, without its rare text."""
+    record = Record.of(config := read_json(folder / CONFIG_FILE), folder)
+    record = replace(record, to_high=record.to_high | {small: big})
     write_json(folder / CONFIG_FILE, config | record.as_config())
-    for code, (_, file) in spelling_files.items():
-        shutil.copyfile(file, to_high_file(str(folder), code))
+    SpellingModel.load(spelling).without_rare_text().save(to_high_file(str(folder), small))
 
 
 def to_high_file(location: str, code: str) -> Path:

@@ -1,4 +1,4 @@
-"""Keeping parts of a model as they are. The token tables are a part of their own."""
+"""Keeping parts of a model as they are. The embeddings are a part of their own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ import torch
 from transformers import PreTrainedModel
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.families.base import Family
-from hf_lowmt.models.rows import NewRows, table_modules
+from hf_lowmt.models.embeddings import NewRows, embedding_modules, stacks_of
 
 STACKS = ("encoder", "decoder")
 PARTS = (*STACKS, "embeddings", "source_embeddings")
@@ -26,44 +25,46 @@ class Trainable:
     held_rows: dict[torch.nn.Parameter, torch.Tensor]
 
     def count(self, model: PreTrainedModel) -> int:
-        held = sum(len(rows) * table.size(1) for table, rows in self.held_rows.items())
+        held = sum(len(rows) * weight.size(1) for weight, rows in self.held_rows.items())
         return sum(it.numel() for it in model.parameters() if it.requires_grad) - held
 
 
-def freeze_stacks(model: PreTrainedModel, family: Family, frozen: Frozen) -> None:
-    """Freeze the encoder or the decoder, adapters included, but not the tables within them."""
-    for part, stack in family.stacks(model).items():
+def freeze_stacks(model: PreTrainedModel, frozen: Frozen) -> None:
+    """Freeze the encoder or the decoder, adapters included, but not the embeddings within them."""
+    for part, stack in stacks_of(model).items():
         if part in frozen:
-            tables = set(stack.get_input_embeddings().parameters())
-            for weight in set(_weights_of(part, stack, frozen[part])) - tables:
+            embeddings = set(stack.get_input_embeddings().parameters())
+            for weight in set(_weights_of(part, stack, frozen[part])) - embeddings:
                 weight.requires_grad_(False)
 
 
-def hold_rows(
-    model: PreTrainedModel,
-    family: Family,
-    frozen: Frozen,
-    new_rows: NewRows,
-    unused_rows: Sequence[int] = (),
+def freeze_embeddings(
+    model: PreTrainedModel, frozen: Frozen, new_rows: NewRows, fixed_rows: Sequence[int] = ()
 ) -> Trainable:
-    """Frozen embeddings still train their new rows, or a new language could not be learned."""
-    fixed = [*family.fixed_rows(model), *unused_rows]
+    """Frozen embeddings still train their new rows, or a new language could not be learned.
+
+    Args:
+        model: It is changed in place.
+        frozen: The parts to freeze, of which only the embeddings count here.
+        new_rows: Those that were added for new tokens.
+        fixed_rows: Rows of the target's embeddings that stay, even if those are not frozen.
+    """
     held_rows = {}
-    tables = {module.weight: side for side, module in table_modules(model, family).values()}
-    if "source_embeddings" in frozen and "source" not in tables.values():
+    sides = {module.weight: side for side, module in embedding_modules(model).values()}
+    if "source_embeddings" in frozen and "source" not in sides.values():
         raise InputError(
-            "source_embeddings cannot be frozen alone, because the model has one table for both "
-            "sides; freeze embeddings, or start from init: {encoder: SYSTEM}"
+            "source_embeddings cannot be frozen alone, because both sides of the model share their "
+            "embeddings; freeze embeddings, or start from init: {encoder: SYSTEM}"
         )
-    for table, side in tables.items():
-        rows = torch.tensor(fixed if side == "target" else [], dtype=torch.long)
+    for weight, side in sides.items():
+        rows = torch.tensor(fixed_rows if side == "target" else [], dtype=torch.long)
         if "embeddings" in frozen or f"{side}_embeddings" in frozen:
-            rows = torch.arange(len(table) - len(new_rows.get(side, ())))
-        if len(rows) == len(table):
-            table.requires_grad_(False)
+            rows = torch.arange(len(weight) - len(new_rows.get(side, ())))
+        if len(rows) == len(weight):
+            weight.requires_grad_(False)
         elif len(rows):
-            held_rows[table] = rows
-            table.register_hook(_zeroing(rows))
+            held_rows[weight] = rows
+            weight.register_hook(_zeroing(rows))
     return Trainable(held_rows)
 
 

@@ -6,7 +6,7 @@ import platform
 import threading
 from collections.abc import Iterator
 from contextlib import ContextDecorator, contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 
@@ -48,13 +48,18 @@ def checked_device(name: str | torch.device) -> torch.device:
 
 
 @contextmanager
-def using_device(name: str) -> Iterator[None]:
-    """Make `name` the device of this process and its children. Enter it before CUDA is started."""
+def using_device(name: str | None) -> Iterator[None]:
+    """Make `name`, if given, the device of this process and its children."""
+    if name is None:
+        yield
+        return
     device, before = checked_device(name), dict(os.environ)
     if device.index is not None and int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise InputError(f"{name}: each process needs its own; choose them with --gpu_ids")
     if device.index and device.type != "cuda":
         raise InputError(f"{name}: only the first can be chosen; accepted: {device.type}")
+    if device.index and torch.cuda.is_initialized():
+        raise InputError(f"{name}: CUDA has started; set CUDA_VISIBLE_DEVICES before Python does")
     changes = {_CHOSEN_DEVICE: device.type}
     if device.type == "cuda" and device.index is not None:
         # Trainer always takes the first GPU that it sees.
@@ -89,6 +94,11 @@ def best_precision(device: torch.device) -> Precision:
         if abilities.get("avx512_bf16") or abilities.get("amx_bf16"):
             return "bf16"
     return "fp32"
+
+
+def overflows_in_fp16(model: Any) -> bool:
+    """T5 and its kin do, and any architecture is taken to that is not known to be safe."""
+    return model.config.model_type not in ("m2m_100", "marian", "IndicTrans")
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from transformers import PreTrainedModel
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.files import read_json, write_json
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.embeddings import NewRows, embedding_modules, resize_embeddings
+from hf_lowmt.models.families.architecture import Architecture
 from hf_lowmt.models.folder import ADAPTER_SETTINGS, ADAPTER_WEIGHTS, explained, file_of, files_of
-from hf_lowmt.models.rows import NewRows, grow, table_modules
 
 if TYPE_CHECKING:
     from peft import PeftModel
@@ -22,16 +22,18 @@ _SETTINGS = ("r", "lora_alpha", "lora_dropout", "target_modules", "trainable_tok
 
 
 def add_adapter(
-    model: PreTrainedModel, family: Family, new_rows: NewRows, settings: Mapping[str, Any]
+    model: PreTrainedModel, new_rows: NewRows, settings: Mapping[str, Any]
 ) -> "PeftModel":
     """Change `model` in place, so that it trains as it is. The result saves and merges it."""
-    tables = table_modules(model, family)
-    _check_targets(model, settings["target_modules"], tables)
-    ids = {name: [row.id for row in new_rows.get(side, ())] for name, (side, _) in tables.items()}
+    embeddings = embedding_modules(model)
+    _check_targets(model, settings["target_modules"], embeddings)
+    ids = {
+        name: [row.id for row in new_rows.get(side, ())] for name, (side, _) in embeddings.items()
+    }
     trained_rows = {name: rows for name, rows in ids.items() if rows}
-    weight_of = {name: tables[name][1].weight for name in trained_rows}
+    weight_of = {name: embeddings[name][1].weight for name in trained_rows}
     adapted = _adapted(model, {**settings, "trainable_token_indices": trained_rows or None})
-    # peft finds tied tables by settings that are wrong for several families, so we tie them.
+    # peft finds tied embeddings by settings that are wrong for several families, so we tie them.
     shared: dict[torch.Tensor, Any] = {}
     for name, weight in weight_of.items():
         rows: Any = model.get_submodule(f"{name}.token_adapter.trainable_tokens_delta")
@@ -44,25 +46,26 @@ def save_adapter(adapted: "PeftModel", folder: Path) -> None:
     settings = read_json(folder / ADAPTER_SETTINGS)
     settings["target_modules"].sort()
     write_json(folder / ADAPTER_SETTINGS, settings | {"base_model_name_or_path": None})
+    (folder / "README.md").unlink()  # peft's names the base model's local folder.
 
 
-def load_adapted(family: Family, location: str) -> PreTrainedModel:
+def load_adapted(architecture: Architecture, location: str) -> PreTrainedModel:
     """The adapter's base model, grown to the adapter's vocabulary and merged with it."""
     from peft import set_peft_model_state_dict
 
     with explained(location):
-        settings = read_json(family.folder / ADAPTER_SETTINGS)
+        settings = read_json(architecture.processor.folder / ADAPTER_SETTINGS)
         weights = load_file(file_of(location, ADAPTER_WEIGHTS))
     base, revision = str(settings.get("base_model_name_or_path")), settings.get("revision")
     try:
-        config = family.load_config(files_of(base, revision))
-        model = family.load_weights(base, config, revision)
+        config = architecture.load_config(files_of(base, revision))
+        model = architecture.load_weights(base, config, revision)
     except InputError as error:
         raise InputError(
             f"{location}: the adapter's base model is needed. If it has moved, correct "
             f"base_model_name_or_path in {ADAPTER_SETTINGS}. {error}"
         ) from error
-    grow(model, family, {})
+    resize_embeddings(model, architecture, {})
     with explained(location), _untied(model):
         adapted = _adapted(model, {key: settings.get(key) for key in _SETTINGS})
         set_peft_model_state_dict(adapted, weights)
@@ -82,10 +85,12 @@ def _adapted(model: PreTrainedModel, settings: Mapping[str, Any]) -> "PeftModel"
         return PeftModel(model, LoraConfig(**settings))
 
 
-def _check_targets(model: PreTrainedModel, targets: Sequence[str], tables: Collection[str]) -> None:
-    """peft passes over a misspelt name, and would merge an output layer into a tied table."""
+def _check_targets(
+    model: PreTrainedModel, targets: Sequence[str], embeddings: Collection[str]
+) -> None:
+    """peft passes over a misspelt name, and would merge an output layer into tied embeddings."""
     linear = [name for name, it in model.named_modules() if isinstance(it, torch.nn.Linear)]
-    layers = [f".{name}" for name in linear if name not in tables]
+    layers = [f".{name}" for name in linear if name not in embeddings]
     for target in () if isinstance(targets, str) else targets:
         if not any(layer.endswith(f".{target}") for layer in layers):
             accepted = dict.fromkeys(layer.rpartition(".")[2] for layer in layers)
@@ -94,7 +99,7 @@ def _check_targets(model: PreTrainedModel, targets: Sequence[str], tables: Colle
 
 @contextmanager
 def _untied(model: Any) -> Iterator[None]:
-    """Makes peft treat each table as it is named, and tie none by itself."""
+    """Makes peft treat the embeddings as they are named, and tie none by itself."""
     was_tied, model.config.tie_word_embeddings = model.config.tie_word_embeddings, False
     try:
         yield

@@ -19,7 +19,7 @@ class Preset:
     """The training settings that suit this size; a recipe's own take precedence."""
 
 
-FINE_TUNING = {
+FINE_TUNING: dict[str, Any] = {
     "batch_tokens": 2_048,
     "lr_scheduler_type": "linear",
     "warmup_steps": 0.05,

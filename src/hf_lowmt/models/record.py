@@ -28,12 +28,12 @@ class Record:
         if not (stored := config.get(CONFIG_KEY)):
             return cls()
         try:
-            if stored["version"] > FORMAT_VERSION:
+            if (version := stored["version"]) != FORMAT_VERSION:
+                advice = "upgrade hf-lowmt" if version > FORMAT_VERSION else "train it again"
                 raise InputError(
-                    f"{location}: model format version {stored['version']}, but this hf-lowmt "
-                    f"reads up to version {FORMAT_VERSION}; upgrade hf-lowmt"
+                    f"{location}: model format version {version}, but this hf-lowmt reads "
+                    f"version {FORMAT_VERSION}; {advice}"
                 )
-            stored = _from_version_1(stored) if stored["version"] == 1 else stored
             directions = tuple((check_code(a), check_code(b)) for a, b in stored["directions"])
             return cls(stored["family"], directions, dict(stored["tags"]), dict(stored["to_high"]))
         except (LookupError, TypeError) as error:
@@ -49,12 +49,3 @@ class Record:
     @property
     def targets(self) -> list[str]:
         return list(dict.fromkeys(target for _, target in self.directions))
-
-
-def _from_version_1(stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "family": "preset",
-        "directions": [(stored["source"], stored["target"])],
-        "tags": {},
-        "to_high": dict.fromkeys(stored.get("to_high", []), stored["source"]),
-    }

@@ -1,1 +1,1 @@
-"""Recipes: running one, and what its run folder shows."""
+"""Recipes: experiments written in YAML, with `extends`, `like`, sweeps and the line of a fault."""

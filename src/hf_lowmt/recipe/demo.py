@@ -3,8 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from hf_lowmt.corpus.lines import file_lines
-from hf_lowmt.recipe.runner import Run
+from hf_lowmt.experiment.run import Run
 
 RECIPE = Path(str(files("hf_lowmt.demo_files").joinpath("demo.yaml")))
 _SAMPLES = 4
@@ -12,14 +11,9 @@ _SAMPLES = 4
 
 def tour(run: Run) -> str:
     """Sample translations from the unseen language, then the scores."""
-    recipe = run.plan.recipe
-    sources, references = recipe.tests["galician"].local_files()
-    files_by_label = {
-        "Galician": sources,
-        "reference": references,
-        **{name: run.folder.translation(name, "galician") for name in recipe.systems},
-    }
-    lines = {label: list(file_lines(file)) for label, file in files_by_label.items()}
+    sources, references = zip(*run.test_rows("galician"), strict=True)
+    translations = {name: run.translations(name, "galician") for name in run.systems}
+    lines = {"Galician": sources, "reference": references, **translations}
     samples = [
         "\n".join(f"{label:>12}: {column[row]}" for label, column in lines.items())
         for row in range(_SAMPLES)
@@ -29,6 +23,6 @@ def tour(run: Run) -> str:
             "All systems were trained on Spanish and English alone. They translate Galician so:",
             *samples,
             "The sample is model-written and tiny: these scores are a tour, never evidence.",
-            run.summary,
+            str(run),
         ]
     )

@@ -1,5 +1,7 @@
 """The similarity of languages as a table and as a heat map."""
 
+from itertools import chain, count
+from os.path import lexists
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -22,9 +24,19 @@ def similarity_table(similarities: Similarities) -> str:
     return tabulate(rows, headers, "github", floatfmt=".1f", disable_numparse=[0, len(headers) - 1])
 
 
+def heat_map_file(given: Path | None) -> Path:
+    """A new file: the one given, or else the first free one of runs/similarity.png, -2.png..."""
+    if given is None:
+        names = chain(["similarity.png"], (f"similarity-{number}.png" for number in count(2)))
+        return next(file for name in names if not lexists(file := Path("runs", name)))
+    if given.suffix.lower() not in _FORMATS:
+        raise InputError(f"{given}: {unknown('picture format', given.suffix, _FORMATS)}")
+    if lexists(given):
+        raise InputError(f"{given} exists; give --heat-map a new file")
+    return given
+
+
 def save_heat_map(similarities: Similarities, path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"{path}: {unknown('picture format', path.suffix, _FORMATS)}")
     names, rows = list(similarities), [list(row.values()) for row in similarities.values()]
     # A file name with $ in it is not a formula.
     with rc_context({"text.parse_math": False}):

@@ -1,9 +1,10 @@
 """Iterative back-translation (Hoang and others, 2018): which models to train, and when to stop."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple
 
+from hf_lowmt.files import Notes
 from hf_lowmt.text.languages import Direction
 
 
@@ -15,26 +16,40 @@ class Candidate(NamedTuple):
     validation_chrf: float
 
 
-Train = Callable[[int, Candidate, Candidate], Sequence[Candidate]]
-"""Given the round, and the best models of a direction and of the other: a model for each ratio."""
+class Rounds:
+    """Each direction in turn learns from the other's best, until a round improves neither.
 
+    Iterating gives the round, and the best models of a direction and of the other. Before the next
+    turn, `add` each model that was trained in this one.
+    """
 
-@dataclass(frozen=True)
-class Outcome:
-    best: Mapping[Direction, Candidate]
-    tried: Sequence[Candidate]
+    def __init__(self, *first: Candidate, limit: int) -> None:
+        self.best = {candidate.direction: candidate for candidate in first}
+        self.tried = list(first)
+        self._limit = limit
 
+    def __iter__(self) -> Iterator[tuple[int, Candidate, Candidate]]:
+        for number in range(1, self._limit + 1):
+            before = dict(self.best)
+            for own, other in permutations(before):
+                yield number, self.best[own], self.best[other]
+            if self.best == before:
+                return
 
-def iterate(forward: Candidate, backward: Candidate, rounds: int, train: Train) -> Outcome:
-    """Each direction in turn learns from the other's best, until a round improves neither."""
-    best, tried = {it.direction: it for it in (forward, backward)}, [forward, backward]
-    ways = forward.direction, backward.direction
-    for number in range(1, rounds + 1):
-        before = dict(best)
-        for own, other in (ways, ways[::-1]):
-            tried += (found := train(number, best[own], best[other]))
-            # Of equal scores the earlier stays.
-            best[own] = max([best[own], *found], key=lambda it: it.validation_chrf)
-        if best == before:
-            break
-    return Outcome(best, tried)
+    def add(self, candidate: Candidate) -> None:
+        """Of equal scores the earlier stays."""
+        self.tried.append(candidate)
+        if candidate.validation_chrf > self.best[candidate.direction].validation_chrf:
+            self.best[candidate.direction] = candidate
+
+    def notes(self, direction: Direction) -> list[Notes]:
+        return [
+            {
+                "round": candidate.round,
+                "ratio": candidate.ratio,
+                "validation_chrf": candidate.validation_chrf,
+                "is_kept": candidate == self.best[direction],
+            }
+            for candidate in self.tried
+            if candidate.direction == direction
+        ]

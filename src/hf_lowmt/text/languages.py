@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import langcodes
 import regex
 from langcodes.data_dicts import LIKELY_SUBTAGS
+from pydantic import AfterValidator, BeforeValidator
 
 from hf_lowmt.errors import InputError
 
@@ -43,6 +44,23 @@ def check_codes(codes: Iterable[str]) -> list[str]:
     if not checked or len(set(checked)) < len(checked):
         raise InputError(f"name one or more languages, each once; got {checked}")
     return checked
+
+
+def headers_by_code(given: Iterable[str]) -> dict[str, str | None]:
+    """From arguments of the form `CODE` or `CODE=HEADER`."""
+    parts = [str(argument).partition("=") for argument in given]
+    check_codes(code for code, _, _ in parts)
+    return {code: header or None for code, _, header in parts}
+
+
+def checked_direction(given: Any) -> Direction:
+    if not (isinstance(given, list | tuple) and len(given) == 2 and given[0] != given[1]):
+        raise InputError(f"expected two languages as [source, target], not {given!r}")
+    return check_code(given[0]), check_code(given[1])
+
+
+Language = Annotated[str, AfterValidator(check_code)]
+LanguagePair = Annotated[Direction, BeforeValidator(checked_direction)]
 
 
 def code_in(file_name: str) -> str | None:

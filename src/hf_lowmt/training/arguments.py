@@ -80,7 +80,7 @@ class TranslationArguments(Seq2SeqTrainingArguments):
         # Recomputing sets the state of the random generator, which a graph cannot hold.
         self.cuda_graph &= self.packing and device.type == "cuda" and not self.recomputes
 
-    def rehearse(self) -> None:
+    def check_buildable(self) -> None:
         """Build what Trainer builds only at its start, so that a bad setting fails early."""
         stand_in: Any = torch.nn.Linear(1, 1)
         optimizer_class, options = Trainer.get_optimizer_cls_and_kwargs(self, stand_in)

@@ -4,12 +4,11 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from hf_lowmt.corpus.rows import CHUNK_ROWS
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.training.batch import Batch, Pair
-from hf_lowmt.training.mixture import Ingredient, Mixture
+from hf_lowmt.training.mixture import Mixture, WeightedDataset
 from hf_lowmt.training.packing import Packing
 from hf_lowmt.training.sorting import sorted_batches
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
@@ -28,7 +27,7 @@ class Blocks(torch.utils.data.Dataset[list[Batch]]):
 
     Args:
         mixture: The training text.
-        family: Tokenises it.
+        processor: Tokenises it.
         budget: The most target tokens of a batch.
         max_length: The most tokens of a sentence before noise.
         noise: Applied while tokenising.
@@ -40,17 +39,17 @@ class Blocks(torch.utils.data.Dataset[list[Batch]]):
     def __init__(
         self,
         mixture: Mixture,
-        family: Family,
+        processor: Processor,
         budget: int,
         max_length: int,
         noise: TokenNoise | None = None,
     ) -> None:
         self._mixture = mixture
-        self._positions = family.positions
+        self._positions = processor.positions
         self._budget = budget
         self._max_length = max_length
-        self._encoder = NoisyEncoder(family, noise) if noise and noise != TokenNoise() else None
-        self._encode_pairs = pair_encoder(family)
+        self._encoder = NoisyEncoder(processor, noise) if noise and noise != TokenNoise() else None
+        self._encode_pairs = pair_encoder(processor)
         # No larger than an epoch, or sorting would put copies of a sentence into one batch.
         self._size = min(len(mixture), budget * _BLOCK_PAIRS_PER_TOKEN, _LARGEST_BLOCK)
 
@@ -102,11 +101,11 @@ def _shortened(ids: list[int], length: int) -> list[int]:
     return ids[:-1][: length - 1] + ids[-1:]
 
 
-def too_long_rows(ingredient: Ingredient, family: Family, limit: int) -> NDArray[np.int64]:
-    direction, encode_pairs = ingredient.direction, pair_encoder(family)
+def too_long_rows(dataset: WeightedDataset, processor: Processor, limit: int) -> list[int]:
+    direction, encode_pairs = dataset.direction, pair_encoder(processor)
     lengths = (
         max(map(len, pair))
-        for chunk in ingredient.corpus.iter(CHUNK_ROWS)
-        for pair in zip(*encode_pairs(*ingredient.sides(chunk), direction), strict=True)
+        for chunk in dataset.corpus.iter(CHUNK_ROWS)
+        for pair in zip(*encode_pairs(*dataset.sides(chunk), direction), strict=True)
     )
-    return np.flatnonzero(np.fromiter(lengths, np.int32) > limit)
+    return [number for number, length in enumerate(lengths) if length > limit]

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from transformers import PreTrainedModel
 
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.embeddings import stacks_of
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.hardware import without_cudnn_attention
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.objectives import OwnLoss, on_device
@@ -15,9 +16,9 @@ from hf_lowmt.training.sorting import sorted_batches
 _BATCH_TOKENS = 2_048
 
 
-def cut_off_encoder(model: PreTrainedModel, family: Family) -> None:
+def cut_off_encoder(model: PreTrainedModel) -> None:
     """With its output at zero, cross-attention adds nothing; a child starts as the same model."""
-    encoder, decoder = family.stacks(model).values()
+    encoder, decoder = stacks_of(model).values()
     idle = [encoder.layers, encoder.layer_norm]
     for layer in decoder.layers:
         idle += [layer.encoder_attn, layer.encoder_attn_layer_norm]
@@ -30,10 +31,12 @@ def cut_off_encoder(model: PreTrainedModel, family: Family) -> None:
 @torch.no_grad()
 @without_cudnn_attention
 def mean_log_probability(
-    model: PreTrainedModel, family: Family, lines: Sequence[str], direction: Direction
+    model: PreTrainedModel, processor: Processor, lines: Sequence[str], direction: Direction
 ) -> float:
     """Of each token, given those before it."""
-    pairs = list(zip(*family.encode_pairs([""] * len(lines), list(lines), direction), strict=True))
+    pairs = list(
+        zip(*processor.encode_pairs([""] * len(lines), list(lines), direction), strict=True)
+    )
     loss, was_training = OwnLoss(model, smoothing=0), model.training
     model.eval()
     batches = sorted_batches(pairs, _BATCH_TOKENS, np.random.default_rng(0))

@@ -1,7 +1,7 @@
 """Weighted corpora as one endless stream of freshly noised pairs, readable from any position."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -11,19 +11,36 @@ from datasets import Dataset
 from numpy.typing import NDArray
 
 from hf_lowmt.augment.transform import Transform
+from hf_lowmt.corpus.rows import Row, rows_of
 from hf_lowmt.text.languages import Direction
 
 Sides = tuple[list[str], list[str]]
 
 
 @dataclass(frozen=True)
-class Ingredient:
+class WeightedDataset:
+    """A corpus in one direction, as a part of the training text.
+
+    Args:
+        corpus: With a column for each language of the direction.
+        direction: `(source, target)`.
+        weight: Its share of the pairs. A missing one is 1; if all are missing, sizes count.
+        transforms: Applied in order, with fresh noise in each epoch.
+        name: For messages.
+    """
+
     corpus: Dataset
     direction: Direction
-    weight: float
+    weight: float | None = None
     transforms: Sequence[Transform] = ()
+    name: str = "the corpus"
 
-    def without(self, rows: NDArray[np.int64]) -> Self:
+    def rows(self) -> Iterator[Row]:
+        """Without noise."""
+        held = self.corpus.column_names
+        return rows_of(self.corpus, [code for code in self.direction if code in held])
+
+    def without(self, rows: Sequence[int]) -> Self:
         if not len(rows):
             return self
         kept = np.delete(np.arange(len(self.corpus)), rows)
@@ -47,46 +64,52 @@ def noised_rows(
     return columns
 
 
-def at_temperature(ingredients: Sequence[Ingredient], temperature: float) -> list[Ingredient]:
+def at_temperature(
+    datasets: Sequence[WeightedDataset], temperature: float
+) -> list[WeightedDataset]:
     """Give each direction its total weight to the power of 1 / `temperature`."""
+    is_weighted = any(dataset.weight for dataset in datasets)
+    weights = [
+        (dataset.weight or 1) if is_weighted else len(dataset.corpus) for dataset in datasets
+    ]
     totals: dict[Direction, float] = defaultdict(float)
-    for ingredient in ingredients:
-        totals[ingredient.direction] += ingredient.weight
-    largest = max(totals.values())
+    for dataset, weight in zip(datasets, weights, strict=True):
+        totals[dataset.direction] += weight
+    largest, power = max(totals.values()), 1 / temperature - 1
     return [
-        replace(it, weight=it.weight * (totals[it.direction] / largest) ** (1 / temperature - 1))
-        for it in ingredients
+        replace(dataset, weight=weight * (totals[dataset.direction] / largest) ** power)
+        for dataset, weight in zip(datasets, weights, strict=True)
     ]
 
 
 class Mixture:
     """Each corpus is read in a new order, with new noise, on each of its own passes."""
 
-    def __init__(self, ingredients: Sequence[Ingredient], seed: int) -> None:
-        self.ingredients = ingredients
+    def __init__(self, datasets: Sequence[WeightedDataset], seed: int) -> None:
+        self.datasets = datasets
         self.seed = seed
 
     def __len__(self) -> int:
         """The pairs of one epoch: as many as all corpora hold together."""
-        return sum(len(ingredient.corpus) for ingredient in self.ingredients)
+        return sum(len(dataset.corpus) for dataset in self.datasets)
 
     def pairs(self, start: int, stop: int) -> dict[Direction, Sides]:
         """The sources and the targets of about `stop - start` pairs; ranges join up exactly."""
         pairs: dict[Direction, Sides] = defaultdict(lambda: ([], []))
-        total_weight = sum(ingredient.weight for ingredient in self.ingredients)
-        for number, ingredient in enumerate(self.ingredients):
-            share, size = ingredient.weight / total_weight, len(ingredient.corpus)
+        total_weight = sum(dataset.weight or 1 for dataset in self.datasets)
+        for number, dataset in enumerate(self.datasets):
+            share, size = (dataset.weight or 1) / total_weight, len(dataset.corpus)
             position, end = round(start * share), round(stop * share)
             while position < end:
                 epoch, offset = divmod(position, size)
                 rows = _order(size, self.seed, number, epoch)[offset : offset + end - position]
-                sources, targets = ingredient.noised(np.sort(rows).tolist(), epoch)
-                pairs[ingredient.direction][0].extend(sources)
-                pairs[ingredient.direction][1].extend(targets)
+                sources, targets = dataset.noised(np.sort(rows).tolist(), epoch)
+                pairs[dataset.direction][0].extend(sources)
+                pairs[dataset.direction][1].extend(targets)
                 position += len(rows)
         return dict(pairs)
 
 
 @lru_cache(maxsize=16)
-def _order(size: int, seed: int, ingredient: int, epoch: int) -> NDArray[np.uint32]:
-    return np.random.default_rng([seed, ingredient, epoch]).permutation(size).astype(np.uint32)
+def _order(size: int, seed: int, dataset: int, epoch: int) -> NDArray[np.uint32]:
+    return np.random.default_rng([seed, dataset, epoch]).permutation(size).astype(np.uint32)

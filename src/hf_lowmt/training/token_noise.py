@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, groupby, pairwise
 from random import Random
@@ -12,8 +11,9 @@ from typing import Any, Self
 import torch
 from transformers import PreTrainedTokenizerBase
 
-from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.processor import Processor, Rows
 from hf_lowmt.models.tokens.auto import load_tokenizer
+from hf_lowmt.settings import Settings, Share
 from hf_lowmt.text.languages import Direction
 
 Word = Sequence[int]
@@ -21,17 +21,16 @@ Word = Sequence[int]
 _REMEMBERED_SEGMENTATIONS = 500_000
 
 
-@dataclass(frozen=True)
-class TokenNoise:
+class TokenNoise(Settings):
     """Each setting is a probability. None of them is kept in the saved model or tokenizer."""
 
-    word_drop: float = 0.0
+    word_drop: Share = 0.0
     """That the embeddings of a source word are zeroed."""
-    bpe_drop: float = 0.0
+    bpe_drop: Share = 0.0
     """That the embedding of a source token is zeroed."""
-    switchout: float = 0.0
+    switchout: Share = 0.0
     """That a token of either side is replaced by any token of that side."""
-    bpe_dropout: float = 0.0
+    bpe_dropout: Share = 0.0
     """That a merge is skipped, at each step of segmenting a source word."""
 
 
@@ -41,10 +40,10 @@ class NoisyEncoder:
     A token to be zeroed is given as `~id`.
     """
 
-    def __init__(self, family: Family, noise: TokenNoise) -> None:
-        self.family = family
+    def __init__(self, processor: Processor, noise: TokenNoise) -> None:
+        self.processor = processor
         self.noise = noise
-        self._tokenizer = tokenizer = load_tokenizer(family.folder)
+        self._tokenizer = tokenizer = load_tokenizer(processor.folder)
         self._special = set(tokenizer.added_tokens_decoder)
         self._segmenter = _Segmenter(tokenizer) if noise.bpe_dropout else None
 
@@ -52,7 +51,7 @@ class NoisyEncoder:
         self, sources: list[str], targets: list[str], direction: Direction, seed: str = ""
     ) -> tuple[Rows, Rows]:
         encoded = self._tokenizer(sources, return_attention_mask=False, verbose=False)
-        labels = self.family.encode_targets(targets, direction)
+        labels = self.processor.encode_targets(targets, direction)
         generator = Random(seed)
         source_tokens, target_tokens = (
             sorted(set(chain(*side)) - self._special) for side in (encoded["input_ids"], labels)

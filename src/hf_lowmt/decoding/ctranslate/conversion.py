@@ -10,7 +10,8 @@ import torch
 from transformers import PreTrainedModel
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.models.embeddings import stacks_of
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.text.languages import SIDES, Side
 
 Quantization = Literal["float32", "float16", "int8"]
@@ -26,23 +27,23 @@ def require_ctranslate2() -> None:
         raise InputError("this needs CTranslate2: pip install 'hf-lowmt[ctranslate2]'")
 
 
-def can_convert(family: Family) -> bool:
-    return family.config.get("model_type") in _LOADERS
+def can_convert(processor: Processor) -> bool:
+    return processor.config.get("model_type") in _LOADERS
 
 
-def tokens_of(family: Family, side: Side) -> list[str]:
+def tokens_of(processor: Processor, side: Side) -> list[str]:
     """A name for each row of the model, in the order of the ids."""
-    names = {at: token for token, at in family.vocabularies[side].ids.items()}
-    return [names.get(at, f"<spare row {at}>") for at in range(family.rows(side))]
+    names = {at: token for token, at in processor.vocabularies[side].ids.items()}
+    return [names.get(at, f"<spare row {at}>") for at in range(processor.vocab_size(side))]
 
 
 @torch.no_grad()
 def convert(
-    model: PreTrainedModel, family: Family, max_length: int, quantization: str, folder: Path
+    model: PreTrainedModel, processor: Processor, max_length: int, quantization: str, folder: Path
 ) -> None:
     config = model.config
     loaders = import_module("ctranslate2.converters.transformers")
-    for stack in family.stacks(model).values() if config.model_type == "m2m_100" else ():
+    for stack in stacks_of(model).values() if config.model_type == "m2m_100" else ():
         # transformers grows this table on demand; CTranslate2 cannot.
         table = stack.embed_positions
         size = max(max_length + table.offset, len(table.weights))
@@ -54,13 +55,13 @@ def convert(
     stand_in.config.update({"normalize_before": False, "normalize_embedding": False})
     spec = getattr(loaders, _LOADERS[config.model_type])().get_model_spec(stand_in)
     _suppress(spec.decoder.projection, model)
-    source, target = (tokens_of(family, side) for side in SIDES)
+    source, target = (tokens_of(processor, side) for side in SIDES)
     spec.register_source_vocabulary(source)
     spec.register_target_vocabulary(target)
     spec.config.decoder_start_token = target[config.decoder_start_token_id]
     spec.config.bos_token = spec.config.decoder_start_token
     spec.config.eos_token = target[config.eos_token_id]
-    spec.config.unk_token = target[family.vocabularies["target"].unknown_id or 0]
+    spec.config.unk_token = target[processor.vocabularies["target"].unknown_id or 0]
     spec.config.layer_norm_epsilon = getattr(config, "layer_norm_epsilon", None)
     spec.validate()
     spec.optimize(quantization=quantization)

@@ -16,7 +16,7 @@ from hf_lowmt.decoding.engine import BatchSearch, Engine, Request, Search
 from hf_lowmt.decoding.hypotheses import Hypothesis
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import read_json
-from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.processor import Processor, Rows
 from hf_lowmt.models.folder import CONFIG_FILE
 
 logger = logging.getLogger(__name__)
@@ -33,18 +33,18 @@ class CTranslate2Engine(Engine):
     def __init__(
         self,
         folder: Path,
-        family: Family,
+        processor: Processor,
         generation: GenerationConfig,
         device: torch.device,
         quantization: str | None = None,
     ) -> None:
         """Without `quantization` it computes as the weights are stored, or as near as it can."""
-        super().__init__(family, generation)
+        super().__init__(processor, generation)
         require_ctranslate2()
         self._library = import_module("ctranslate2")
         self._folder = folder
-        self._source_tokens = tokens_of(family, "source")
-        self._target_tokens = tokens_of(family, "target")
+        self._source_tokens = tokens_of(processor, "source")
+        self._target_tokens = tokens_of(processor, "target")
         self._target_ids = {token: at for at, token in enumerate(self._target_tokens)}
         if not (device.type == "cuda" and self._starts_on_gpu(device, quantization)):
             self._choose_settings("cpu", 0, quantization)
@@ -55,6 +55,10 @@ class CTranslate2Engine(Engine):
     @property
     def end_id(self) -> int:
         return self._target_ids[self._end_token]
+
+    def accepted_settings(self) -> set[str]:
+        lengths = {"max_length", "max_new_tokens", "length_penalty", "early_stopping"}
+        return {*lengths, "repetition_penalty", "no_repeat_ngram_size"}
 
     def batch_size(self, search: Search, length: int) -> int:
         return _CPU_BATCH if self._settings["device"] == "cpu" else _GPU_BATCH

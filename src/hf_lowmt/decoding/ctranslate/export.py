@@ -16,16 +16,15 @@ from hf_lowmt.decoding.ctranslate.engine import CTranslate2Engine
 from hf_lowmt.decoding.ctranslate.parity import Parity, compare
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.files import read_json, write_json
-from hf_lowmt.models.families.base import Family
+from hf_lowmt.files import copy_files, read_json, write_json
+from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.folder import (
     CONFIG_FILE,
     EXPORT_KEY,
     EXPORT_WEIGHTS,
+    companion_files,
     explained,
     file_of,
-    settings_files,
-    to_high_file,
 )
 from hf_lowmt.models.loading import load_model
 
@@ -49,20 +48,20 @@ def export_model(
     check_quantization(quantization)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already; name a new or an empty folder")
-    model, family = load_model(location)
-    if not conversion.can_convert(family):
+    model, processor = load_model(location)
+    if not conversion.can_convert(processor):
         raise InputError(
-            f"{location}: {family.config.get('model_type')} models cannot be exported; accepted: "
-            "our presets, Marian, M2M100, NLLB, T5 and mT5"
+            f"{location}: {processor.config.get('model_type')} models cannot be exported; "
+            "accepted: our presets, Marian, M2M100, NLLB, T5 and mT5"
         )
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".export-") as drafts:
         found = {}
         for kind in dict.fromkeys(["float32", quantization]):
             draft = Path(drafts, kind)
-            found[kind] = compare(model, _converted(model, family, kind, draft), lines)
+            found[kind] = compare(model, _converted(model, processor, kind, draft), lines)
             found["float32"].require()
-        _add_settings(draft, str(location), model, family)
+        _add_settings(draft, str(location), model, processor)
         folder.mkdir(exist_ok=True)
         # The folder is a model once it has its config.
         for file in sorted(draft.iterdir(), key=lambda it: it.name == CONFIG_FILE):
@@ -71,49 +70,48 @@ def export_model(
 
 
 def engine_of_model(
-    model: PreTrainedModel, family: Family, device: torch.device, quantization: str | None
+    model: PreTrainedModel, processor: Processor, device: torch.device, quantization: str | None
 ) -> CTranslate2Engine:
     folder = tempfile.TemporaryDirectory(prefix="hf-lowmt-")
     path = Path(folder.name, "model")
-    engine = _converted(model, family, "float32", path)
+    engine = _converted(model, processor, "float32", path)
     compare(model, engine).require()
     if quantization or device != _CPU:
         del engine
-        engine = CTranslate2Engine(path, family, model.generation_config, device, quantization)
+        engine = CTranslate2Engine(path, processor, model.generation_config, device, quantization)
     weakref.finalize(engine, folder.cleanup)
     return engine
 
 
 def engine_of_export(
-    location: str, family: Family, device: torch.device, quantization: str | None
+    location: str, processor: Processor, device: torch.device, quantization: str | None
 ) -> CTranslate2Engine:
-    if (version := family.config[EXPORT_KEY]) != FORMAT_VERSION:
+    if (version := processor.config[EXPORT_KEY]) != FORMAT_VERSION:
         raise InputError(
             f"{location}: export format version {version}, but this hf-lowmt reads version "
             f"{FORMAT_VERSION}; upgrade hf-lowmt"
         )
     folder = file_of(location, EXPORT_WEIGHTS).parent
     with explained(location):
-        generation = GenerationConfig.from_pretrained(family.folder)
-    return CTranslate2Engine(folder, family, generation, device, quantization)
+        generation = GenerationConfig.from_pretrained(processor.folder)
+    return CTranslate2Engine(folder, processor, generation, device, quantization)
 
 
 def _converted(
-    model: PreTrainedModel, family: Family, quantization: str, folder: Path
+    model: PreTrainedModel, processor: Processor, quantization: str, folder: Path
 ) -> CTranslate2Engine:
     conversion.require_ctranslate2()
     folder.mkdir()
-    max_length = TransformersEngine(model, family).max_length
-    conversion.convert(model, family, max_length, quantization, folder)
-    return CTranslate2Engine(folder, family, model.generation_config, _CPU)
+    max_length = TransformersEngine(model, processor).max_length
+    conversion.convert(model, processor, max_length, quantization, folder)
+    return CTranslate2Engine(folder, processor, model.generation_config, _CPU)
 
 
-def _add_settings(folder: Path, location: str, model: PreTrainedModel, family: Family) -> None:
+def _add_settings(
+    folder: Path, location: str, model: PreTrainedModel, processor: Processor
+) -> None:
     """Both libraries read a config.json, and each passes over the other's keys."""
     own = {key: it for key, it in read_json(folder / CONFIG_FILE).items() if it is not None}
-    carried = [to_high_file(location, code) for code in family.record.to_high]
-    for file in {*settings_files(family.folder), *carried}:
-        if not file.name.startswith(("adapter_", "model.safetensors")):
-            shutil.copyfile(file, folder / file.name)
+    copy_files(companion_files(location, processor.record), folder)
     model.generation_config.to_json_file(folder / "generation_config.json")
-    write_json(folder / CONFIG_FILE, family.config | own | {EXPORT_KEY: FORMAT_VERSION})
+    write_json(folder / CONFIG_FILE, processor.config | own | {EXPORT_KEY: FORMAT_VERSION})

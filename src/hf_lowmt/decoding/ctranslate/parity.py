@@ -12,7 +12,7 @@ from hf_lowmt.decoding.ctranslate.conversion import suppressed_ids
 from hf_lowmt.decoding.ctranslate.engine import CTranslate2Engine
 from hf_lowmt.decoding.engine import Search
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.families.base import Family, Rows
+from hf_lowmt.models.families.processor import Processor, Rows
 from hf_lowmt.text.languages import Direction
 
 _TOKENS = 24
@@ -45,15 +45,17 @@ class Parity:
 
 def compare(model: PreTrainedModel, engine: CTranslate2Engine, lines: Sequence[str] = ()) -> Parity:
     """On `lines`, or else on random tokens of the vocabulary, which need no language."""
-    family, direction = engine.family, _any_direction(engine.family)
-    encoded = family.encode_sources(list(lines or _made_up(family)), direction)
+    processor, direction = engine.processor, _any_direction(engine.processor)
+    encoded = processor.encode_sources(list(lines or _made_up(processor)), direction)
     sources = [ids[: engine.max_length] for ids in encoded]
     plain = copy.copy(engine)
     plain.generation = copy.deepcopy(engine.generation)
     plain.generation.max_length = engine.max_length if lines else min(_TOKENS, engine.max_length)
     plain.generation.repetition_penalty = plain.generation.no_repeat_ngram_size = None
     outputs = plain.generate(sources, direction, Search(num_beams=1))
-    is_forced = bool(family.forced_first_token(direction) or plain.generation.forced_bos_token_id)
+    is_forced = bool(
+        processor.forced_first_token(direction) or plain.generation.forced_bos_token_id
+    )
     same, gaps = 0, []
     for source, output, theirs in zip(
         sources, outputs, _scores(engine, sources, outputs), strict=True
@@ -82,13 +84,13 @@ def _log_probabilities(
     return scores[range(len(scores)), output[1:]], scores.max(-1).values
 
 
-def _made_up(family: Family) -> list[str]:
-    vocabulary, generator = family.vocabularies["source"], Random(0)
+def _made_up(processor: Processor) -> list[str]:
+    vocabulary, generator = processor.vocabularies["source"], Random(0)
     ids = sorted(vocabulary.ids.values())
     return vocabulary.decode([generator.choices(ids, k=length) for length in _MADE_UP_LENGTHS])
 
 
-def _any_direction(family: Family) -> Direction:
+def _any_direction(processor: Processor) -> Direction:
     """A checkpoint from elsewhere finds a tag by its own name for the language too."""
-    name = next(iter(family.tags), "")
-    return family.record.directions[0] if family.record.directions else (name, name)
+    name = next(iter(processor.tags), "")
+    return processor.record.directions[0] if processor.record.directions else (name, name)

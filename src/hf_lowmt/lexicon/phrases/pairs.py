@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hf_lowmt.errors import InputError, checked_count, checked_share
+from hf_lowmt.errors import InputError
 
 
 class PhrasePair(NamedTuple):
@@ -24,11 +24,6 @@ class Thresholds:
     min_count: int = 1
     min_probability: float = 0.0
     min_inverse_probability: float = 0.0
-
-    def __post_init__(self) -> None:
-        checked_count("min_count", self.min_count)
-        checked_share("min_probability", self.min_probability)
-        checked_share("min_inverse_probability", self.min_inverse_probability)
 
     def rules(self) -> dict[str, Callable[[PhrasePair], bool]]:
         return {"rare": self._is_rare, "improbable": self._is_improbable}

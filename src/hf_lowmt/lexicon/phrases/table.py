@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 from datasets import Dataset, Features, Value
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, PositiveInt, TypeAdapter, ValidationError
 
 from hf_lowmt.corpus.lines import DEFAULT_ENCODING
 from hf_lowmt.corpus.rows import RowCounts, check_is_dataset, keep_rows, lines_of, rows_of
@@ -20,23 +20,25 @@ from hf_lowmt.lexicon.phrases.moses import read_moses, write_moses
 from hf_lowmt.lexicon.phrases.pairs import PhrasePair, Thresholds
 from hf_lowmt.lexicon.phrases.scoring import scored_pairs
 from hf_lowmt.lexicon.phrases.spans import Alignment
-from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.lexicon.storage import Lexicon, load_lexicon, save_lexicon
+from hf_lowmt.settings import Count, Seed, Share, checked
 from hf_lowmt.text.words import has_letters
 
 FORMAT, FORMAT_VERSION = "phrase_table", 1
-DEFAULT_MAX_LENGTH, LONGEST_PHRASE = 7, 50
-_SHOWN = 20
-# A phrase that is seen once has one translation, whose probability of 1 says nothing.
-# The inverse keeps out rare phrases that are paired with a mere article or conjunction.
-DEFAULT_THRESHOLDS = Thresholds(min_count=2, min_probability=0.5, min_inverse_probability=0.1)
+_LONGEST_PHRASE, _SHOWN = 50, 20
 
+PhraseLength = Annotated[
+    int, AfterValidator(lambda words: checked_count("max_length", words, _LONGEST_PHRASE))
+]
 _Text = Annotated[str, Field(pattern=r"\S")]
 _Score = Annotated[float, Field(ge=0, le=1)]
 _STORED = TypeAdapter(list[tuple[_Text, _Text, _Score, _Score, _Score, _Score, PositiveInt | None]])
 
 
-class PhraseTable:
+class PhraseTable(Lexicon):
     """Iterating gives each `PhrasePair` once, the most frequent first."""
+
+    file_name = f"{FORMAT}.json"
 
     def __init__(self, pairs: Iterable[PhrasePair], *, source: str, target: str) -> None:
         if not (isinstance(source, str) and isinstance(target, str)) or source == target:
@@ -48,27 +50,37 @@ class PhraseTable:
         self._pairs = sorted(distinct.values(), key=lambda pair: -(pair.seen or 0))
 
     @classmethod
+    @checked
     def extract(
         cls,
         corpus: Dataset,
         source: str,
         target: str,
         *,
-        max_length: int = DEFAULT_MAX_LENGTH,
-        min_count: int = DEFAULT_THRESHOLDS.min_count,
-        min_probability: float = DEFAULT_THRESHOLDS.min_probability,
-        min_inverse_probability: float = DEFAULT_THRESHOLDS.min_inverse_probability,
+        max_length: PhraseLength = 7,
+        min_count: Count = 2,
+        min_probability: Share = 0.5,
+        min_inverse_probability: Share = 0.1,
         links: Iterable[Iterable[tuple[int, int]]] | None = None,
-        seed: int = 0,
+        seed: Seed = 0,
         counts: RowCounts | None = None,
     ) -> Self:
-        """The phrase pairs of up to `max_length` words a side that agree with the word alignment.
+        """The phrase pairs that agree with the word alignment.
 
-        Without `links`, `align_words` makes them. Distinct pairs are dropped as `rare`,
-        `improbable` or `no_letters`.
+        Args:
+            corpus: The sentence pairs.
+            source: The column to translate from.
+            target: The column to translate into.
+            max_length: The most words of a side.
+            min_count: Rarer pairs are dropped. One that is seen once has a probability of 1,
+                which says nothing.
+            min_probability: Of the target, given the source.
+            min_inverse_probability: Keeps out rare phrases that are paired with a mere article.
+            links: For each sentence pair. By default `align_words` makes them.
+            seed: For that.
+            counts: Gets the distinct pairs dropped as `rare`, `improbable` or `no_letters`.
         """
         thresholds = Thresholds(min_count, min_probability, min_inverse_probability)
-        max_length = checked_count("max_length", max_length, LONGEST_PHRASE)
         corpus, tally = _with_columns(corpus, source, target), counts or RowCounts()
         sources, targets = (NumberedText(lines_of(column, corpus)) for column in (source, target))
         links = links_of(sources, targets, seed) if links is None else links
@@ -80,12 +92,13 @@ class PhraseTable:
             keep_rows(pairs, {"no_letters": _lacks_letters}, tally), source=source, target=target
         )
 
+    @checked
     def filter(
         self,
         *,
-        min_count: int = 1,
-        min_probability: float = 0.0,
-        min_inverse_probability: float = 0.0,
+        min_count: Count = 1,
+        min_probability: Share = 0.0,
+        min_inverse_probability: Share = 0.0,
         counts: RowCounts | None = None,
     ) -> Self:
         rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
@@ -137,15 +150,16 @@ class PhraseTable:
         write_moses(Path(path), self)
 
     @classmethod
+    @checked
     def from_moses(
         cls,
         path: str | PathLike[str],
         source: str,
         target: str,
         *,
-        min_count: int = 1,
-        min_probability: float = 0.0,
-        min_inverse_probability: float = 0.0,
+        min_count: Count = 1,
+        min_probability: Share = 0.0,
+        min_inverse_probability: Share = 0.0,
         encoding: str = DEFAULT_ENCODING,
         counts: RowCounts | None = None,
     ) -> Self:

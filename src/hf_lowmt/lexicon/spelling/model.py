@@ -11,6 +11,7 @@ from hf_lowmt.errors import InputError, checked_lines
 from hf_lowmt.lexicon.spelling.big_text import BigText, count_big_text
 from hf_lowmt.lexicon.spelling.contents import Contents, RuleEntry, entry_key
 from hf_lowmt.lexicon.spelling.learning import Learner
+from hf_lowmt.lexicon.spelling.pruning import pruned
 from hf_lowmt.lexicon.spelling.refusals import require_enough_in_one_script, require_related
 from hf_lowmt.lexicon.spelling.rules import learn_rules
 from hf_lowmt.lexicon.spelling.seeds import Pairs, checked_pairs, linked_words
@@ -18,7 +19,7 @@ from hf_lowmt.lexicon.spelling.to_high import ToHigh
 from hf_lowmt.lexicon.spelling.to_low import ATTESTED, ToLow
 from hf_lowmt.lexicon.spelling.tokens import ELISION, UNKNOWN
 from hf_lowmt.lexicon.spelling.writing import Writing
-from hf_lowmt.lexicon.storage import load_lexicon, save_lexicon
+from hf_lowmt.lexicon.storage import Lexicon, load_lexicon, save_lexicon
 from hf_lowmt.text.characters import with_base
 
 _FORMAT, _FORMAT_VERSION = "spelling_model", 1
@@ -27,8 +28,10 @@ _ELIDED_SHARE = 0.03
 _RULES_SHOWN, _PAIRS_SHOWN = 20, 60
 
 
-class SpellingModel:
+class SpellingModel(Lexicon):
     """How a small language differs from a big neighbour: word pairs, and rules for other words."""
+
+    file_name = f"{_FORMAT}.json"
 
     def __init__(self, contents: dict[str, Any]) -> None:
         """From the entries of a saved file. Use `learn` or `load`."""
@@ -99,6 +102,10 @@ class SpellingModel:
     @cached_property
     def _to_high(self) -> ToHigh:
         return ToHigh(self._contents)
+
+    def without_rare_text(self) -> Self:
+        """A copy to publish, without the names, words and bigrams that were seen once or twice."""
+        return type(self)(pruned(self._contents))
 
     def as_dict(self) -> dict[str, Any]:
         """The entries of its file. `SpellingModel(entries)` makes a model of an edited copy."""

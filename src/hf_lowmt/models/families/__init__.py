@@ -1,1 +1,1 @@
-"""One module for each kind of checkpoint, all behind `base.Family`."""
+"""One module for each kind of checkpoint, with its `Processor` and its `Architecture`."""

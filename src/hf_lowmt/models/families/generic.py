@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.families.base import Family, Frame
+from hf_lowmt.models.families.processor import Frame, Processor
 from hf_lowmt.text.languages import Direction, english_name
 
 _PREFIX = "translate {} to {}: "
@@ -15,12 +15,11 @@ _TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
 _MOST_BYTE_TOKENS = 1_000
 
 
-class Generic(Family):
+class GenericProcessor(Processor):
     name = "generic"
     # Those of mBART, MADLAD and the like, which this family cannot set.
     tag_pattern = re.compile(r">>\w+<<|__[a-z]{2,3}__|<2\w+>|[a-z]{2,3}_[A-Z][A-Za-z]{1,3}")
     tag_vocabulary = None
-    overflows_in_fp16 = True
 
     @classmethod
     def recognises(cls, folder: Path, config: Mapping[str, Any]) -> bool:
@@ -50,11 +49,6 @@ class Generic(Family):
         if known and (asked := " to ".join(map(self.tag, direction))) not in known:
             raise InputError(f"the model does not translate {asked}; accepted: {', '.join(known)}")
         return direction
-
-    @property
-    def learning_rate(self) -> float:
-        # T5's weights are many times larger than those of other models.
-        return 5e-4 if "t5" in self.config["model_type"] else super().learning_rate
 
     @property
     def default_max_length(self) -> int:

@@ -11,11 +11,12 @@ from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
-from hf_lowmt.models.families.base import Family, Frame, ModelInput, Rows
+from hf_lowmt.models.families.architecture import Architecture
 from hf_lowmt.models.families.indictrans_model import (
     IndicTransConfig,
     IndicTransForConditionalGeneration,
 )
+from hf_lowmt.models.families.processor import Frame, ModelInput, Processor, Rows
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
 from hf_lowmt.models.tokens.pieces import PieceVocabulary
@@ -27,12 +28,10 @@ _DEVANAGARI = re.compile("[\u0900-\u097f]")
 _MOST_IN_AN_ENGLISH_VOCABULARY = 0.05
 
 
-class IndicTrans2(Family):
+class IndicTransProcessor(Processor):
     name = "indictrans2"
     # The original tokenizer accepts tags that its dictionaries lack, and reads them as unknown.
     tag_pattern = re.compile(f"({CODE.pattern})")
-    model_class = IndicTransForConditionalGeneration
-    config_class = IndicTransConfig
 
     @classmethod
     def recognises(cls, folder: Path, config: Mapping[str, Any]) -> bool:
@@ -103,6 +102,14 @@ class IndicTrans2(Family):
     def positions(self) -> int | None:
         return self.config.get("max_source_positions")
 
+    def size_keys(self) -> dict[Side, str]:
+        return {"source": "encoder_vocab_size", "target": "decoder_vocab_size"}
+
+
+class IndicTransArchitecture(Architecture):
+    model_class = IndicTransForConditionalGeneration
+    config_class = IndicTransConfig
+
     @property
     def learning_rate(self) -> float:
         return 3e-5
@@ -122,7 +129,4 @@ class IndicTrans2(Family):
 
     def save_weights(self, model: PreTrainedModel, folder: Path) -> None:
         # The original code needs a tied output layer stored under its own name too.
-        self._save_each_table(model, folder)
-
-    def size_keys(self) -> dict[Side, str]:
-        return {"source": "encoder_vocab_size", "target": "decoder_vocab_size"}
+        self._save_untied(model, folder)

@@ -8,7 +8,7 @@ from shutil import copyfile
 from typing import Any
 
 from hf_lowmt.files import read_json, write_json
-from hf_lowmt.models.families.base import Family, Frame, Rows
+from hf_lowmt.models.families.processor import Frame, Processor, Rows
 from hf_lowmt.models.folder import settings_in
 from hf_lowmt.models.tags import short_name
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE, load_tokenizer, special_token
@@ -17,12 +17,12 @@ from hf_lowmt.models.tokens.pieces import PieceVocabulary
 from hf_lowmt.text.languages import CODE, SIDES, Direction, Side
 
 
-class _TaggedOnBothSides(Family):
+class _TaggedOnBothSides(Processor):
     def frame(self, direction: Direction) -> Frame:
         return Frame(source_tags=(self.tag(direction[0]),), target_tag=self.tag(direction[1]))
 
 
-class M2M100(_TaggedOnBothSides):
+class M2M100Processor(_TaggedOnBothSides):
     name = "m2m100"
     tag_pattern = re.compile(r"__([a-z]{2,3}(?:_[A-Z][a-z]{3})?)__")
 
@@ -41,7 +41,7 @@ class M2M100(_TaggedOnBothSides):
         return dict.fromkeys(SIDES, _M2M100Vocabulary(pieces, ids, is_special))
 
 
-class NLLB(_TaggedOnBothSides):
+class NllbProcessor(_TaggedOnBothSides):
     name = "nllb"
     tag_pattern = re.compile(f"({CODE.pattern})")
 

@@ -13,7 +13,8 @@ from transformers import PreTrainedConfig, PreTrainedModel
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
-from hf_lowmt.models.families.base import Family, Frame
+from hf_lowmt.models.families.architecture import Architecture
+from hf_lowmt.models.families.processor import Frame, Processor
 from hf_lowmt.models.folder import settings_in
 from hf_lowmt.models.tags import names_of, short_name
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE
@@ -22,7 +23,7 @@ from hf_lowmt.models.tokens.pieces import PieceVocabulary
 from hf_lowmt.text.languages import SIDES, Direction, Side, usual_script
 
 
-class Marian(Family):
+class MarianProcessor(Processor):
     name = "marian"
     tag_pattern = re.compile(r">>(\w+)<<")
     tagged_sides = ("target",)
@@ -70,15 +71,6 @@ class Marian(Family):
         settings = {key: value for key, value in self._tokenizer_settings.items() if key in kept}
         write_json(folder / SETTINGS_FILE, {"tokenizer_class": "MarianTokenizer", **settings})
 
-    def load_weights(
-        self, location: str | Path, config: PreTrainedConfig, revision: str | None = None
-    ) -> PreTrainedModel:
-        model = super().load_weights(location, config, revision)
-        # Loading makes the sinusoids trainable, but they are never saved.
-        for stack in self.stacks(model).values():
-            stack.embed_positions.requires_grad_(False)
-        return model
-
     def size_keys(self) -> dict[Side, str]:
         is_one_table = self.config.get("share_encoder_decoder_embeddings", True)
         has_own_size = not is_one_table and "decoder_vocab_size" in self.config
@@ -87,24 +79,38 @@ class Marian(Family):
             "target": "decoder_vocab_size" if has_own_size else "vocab_size",
         }
 
+    @cached_property
+    def _tokenizer_settings(self) -> dict[str, Any]:
+        return settings_in(self.folder / SETTINGS_FILE)
+
+
+class MarianArchitecture(Architecture):
+    def load_weights(
+        self, location: str | Path, config: PreTrainedConfig, revision: str | None = None
+    ) -> PreTrainedModel:
+        model = super().load_weights(location, config, revision)
+        # Loading makes the sinusoids trainable, but they are never saved.
+        for stack in (model.get_encoder(), model.get_decoder()):
+            stack.embed_positions.requires_grad_(False)
+        return model
+
     def set_sizes(self, config: PreTrainedConfig) -> None:
         config.update(
-            {"vocab_size": self.rows("source"), "decoder_vocab_size": self.rows("target")}
+            {
+                "vocab_size": self.processor.vocab_size("source"),
+                "decoder_vocab_size": self.processor.vocab_size("target"),
+            }
         )
 
-    def after_growing(self, model: PreTrainedModel) -> None:
-        super().after_growing(model)
-        rows = self.rows("target")
+    def after_resizing(self, model: PreTrainedModel) -> None:
+        super().after_resizing(model)
+        rows = self.processor.vocab_size("target")
         bias: Any = model.final_logits_bias
         model.final_logits_bias = torch.nn.functional.pad(bias, (0, rows - bias.size(1)))
 
     def fixed_rows(self, model: PreTrainedModel) -> list[int]:
         # The decoder starts from this row. Marian and CTranslate2 take it to be zero.
         return [model.config.decoder_start_token_id]
-
-    @cached_property
-    def _tokenizer_settings(self) -> dict[str, Any]:
-        return settings_in(self.folder / SETTINGS_FILE)
 
 
 def _is_another(written: str, code: str) -> bool:

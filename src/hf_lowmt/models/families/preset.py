@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import M2M100Config, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from hf_lowmt.files import read_json
-from hf_lowmt.models.families.base import Family, Frame
+from hf_lowmt.models.families.architecture import Architecture
+from hf_lowmt.models.families.processor import Frame, Processor
+from hf_lowmt.models.presets import Preset
 from hf_lowmt.models.tokens.auto import SETTINGS_FILE
 from hf_lowmt.text.languages import CODE, Direction
 
 
-class PresetFamily(Family):
+class PresetProcessor(Processor):
     """One that writes several languages starts its output with the target's code.
 
     There is no source tag, so any source is accepted.
@@ -39,6 +41,8 @@ class PresetFamily(Family):
     def default_max_length(self) -> int:
         return int(read_json(self.folder / SETTINGS_FILE)["model_max_length"])
 
+
+class PresetArchitecture(Architecture):
     @property
     def learning_rate(self) -> float:
         return 5e-4
@@ -54,11 +58,34 @@ class PresetFamily(Family):
     def save_weights(self, model: PreTrainedModel, folder: Path) -> None:
         if model.config.tie_word_embeddings:
             return super().save_weights(model, folder)
-        return self._save_each_table(model, folder)
+        return self._save_untied(model, folder)
+
+
+def preset_config(preset: Preset, tokenizer: PreTrainedTokenizerBase) -> M2M100Config:
+    return M2M100Config(
+        vocab_size=len(tokenizer),
+        d_model=preset.width,
+        encoder_layers=preset.encoder_layers,
+        decoder_layers=preset.decoder_layers,
+        encoder_attention_heads=preset.heads,
+        decoder_attention_heads=preset.heads,
+        encoder_ffn_dim=preset.feed_forward,
+        decoder_ffn_dim=preset.feed_forward,
+        max_position_embeddings=preset.max_length,
+        dropout=preset.dropout,
+        attention_dropout=0.0,
+        encoder_layerdrop=0.0,
+        decoder_layerdrop=0.0,
+        # At the default 0.02 the positions drown the words of a narrow model, which learns late.
+        init_std=(2 * preset.width) ** -0.5,
+        bos_token_id=tokenizer.bos_token_id,
+        pad_token_id=tokenizer.pad_token_id,
+        eos_token_id=tokenizer.eos_token_id,
+        decoder_start_token_id=tokenizer.eos_token_id,
+    )
 
 
 def _with_target_tied(model: Any) -> PreTrainedModel:
-    """A graft has a table for each side. transformers can only tie all tables, or none."""
-    table = model.get_decoder().embed_tokens.weight
-    model.lm_head.weight = model.model.shared.weight = table
+    """A graft has embeddings for each side. transformers can only tie all of them, or none."""
+    model.lm_head.weight = model.model.shared.weight = model.get_decoder().embed_tokens.weight
     return model  # type: ignore[no-any-return]

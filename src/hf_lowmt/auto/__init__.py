@@ -1,0 +1,1 @@
+"""`train`: from what a user has to a run."""

@@ -1,0 +1,1 @@
+"""Experiments: typed configs, the immutable steps that they lead to, and the folder of a run."""

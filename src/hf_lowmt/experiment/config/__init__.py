@@ -1,0 +1,1 @@
+"""What an experiment consists of. Configs are immutable, and do no work of their own accord."""

@@ -1,0 +1,86 @@
+"""What the report and the cards say of a system, beyond its scores."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from hf_lowmt.corpus.rows import Row, lines_of, rows_of
+from hf_lowmt.errors import InputError
+from hf_lowmt.evaluation.similarity import word_similarities
+from hf_lowmt.experiment.config.entries import Entry
+from hf_lowmt.experiment.config.experiment import Experiment
+from hf_lowmt.experiment.config.made_corpora import MadeCorpus
+from hf_lowmt.experiment.plan import Plan
+from hf_lowmt.experiment.provenance import provenance
+from hf_lowmt.experiment.steps.corpora import corpus_of
+from hf_lowmt.experiment.steps.making import ORIGINAL, ORIGINALS_FILE
+from hf_lowmt.experiment.steps.models import TrainingText, datasets_of
+from hf_lowmt.experiment.steps.step import Artifact
+from hf_lowmt.files import Notes
+
+_ROWS_TRIED, _EXAMPLES, _LONGEST_EXAMPLE = 200, 3, 400
+
+
+def description(plan: Plan, name: str) -> Notes:
+    config = plan.config
+    written = plan.origins.name_of("systems", config.reverse_of(name) or name)
+    return {
+        "row": plan.row_of(name),
+        "is_swept": "=" in name.removeprefix(written),
+        "validation": config.validation_parts(name),
+        "zero_shot": config.zero_shot_tests(name),
+        **provenance(plan, [Entry("systems", name)], config.tests_of(name)),
+    }
+
+
+def similarities(texts: Sequence[TrainingText], tests: Mapping[str, Artifact]) -> dict[str, float]:
+    """For each test, how like a trained source language its own is spelt, in percent."""
+    trained, found = {text.direction[0]: corpus_of(text.corpus) for text in texts}, {}
+    for name, test in tests.items():
+        if (source := corpus_of(test).column_names[0]) in trained:
+            found[name] = 100.0
+            continue
+        corpora = trained | {source: corpus_of(test)}
+        # A test may have too few words to tell.
+        with suppress(InputError):
+            alike = word_similarities({code: lines_of(code, corpora[code]) for code in corpora})
+            found[name] = max(alike[source][code] for code in trained)
+    return found
+
+
+def examples(
+    config: Experiment, texts: Sequence[TrainingText], reads: Sequence[Artifact], seed: int
+) -> Iterator[Notes]:
+    """A few rows of each augmentation, and of each made corpus. `reads` are the uncleaned texts."""
+    for text, read, dataset in zip(texts, reads, datasets_of(texts, seed), strict=True):
+        if isinstance(made := config.corpora[text.name], MadeCorpus):
+            languages = made.languages[1::-1] if made.back_translate else made.languages[:2]
+            rows = rows_of(dataset.corpus, languages)
+            if made.replace_words:
+                languages = [read.notes["read_as"], read.notes["written_as"]]
+                rows = rows_of(corpus_of(read, ORIGINALS_FILE), [ORIGINAL, languages[1]])
+            yield _example(made.maker.kind, text.name, languages, rows, bool(made.replace_words))
+        for transform in dataset.transforms:
+            lines = dataset.corpus[:_ROWS_TRIED][transform.column]
+            pairs = zip(lines, transform.rewrite(lines), strict=True)
+            yield _example(transform.kind, text.name, [transform.column] * 2, pairs, True)
+
+
+def _example(
+    method: str, corpus: str, languages: list[str], rows: Iterable[Row], is_edit: bool
+) -> Notes:
+    differing = (row for row in islice(rows, _ROWS_TRIED) if row[0] != row[1])
+    return {
+        "method": method,
+        "corpus": corpus,
+        "languages": languages,
+        "is_edit": is_edit,
+        "pairs": [row for row in differing if max(map(len, row)) <= _LONGEST_EXAMPLE][:_EXAMPLES],
+    }
+
+
+def corpus_facts(config: Experiment, name: str, read: Artifact) -> Notes:
+    """Which side of a corpus a machine wrote, and from what."""
+    first, notes = config.corpora[name].languages[0], read.notes
+    written = first if config.synthesis_of(name) else notes.get("written_as")
+    return {"synthetic": written, "read_as": notes.get("read_as")}

@@ -1,0 +1,253 @@
+"""The steps from clean corpora to a system's model and its translations."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from datasets import Dataset
+from tokenizers import Tokenizer
+from transformers import GenerationConfig
+
+from hf_lowmt.augment import registry
+from hf_lowmt.augment.transform import Transform
+from hf_lowmt.corpus.rows import lines_of, open_rows, rows_of
+from hf_lowmt.decoding.translator import Translator
+from hf_lowmt.experiment.config.augmentations import Augmentation
+from hf_lowmt.experiment.config.systems import Decoding
+from hf_lowmt.experiment.steps.corpora import CORPUS_FILE, corpus_of, seen_in
+from hf_lowmt.experiment.steps.making import VOCABULARY_FILE
+from hf_lowmt.experiment.steps.step import Artifact, Bound, Site, Step
+from hf_lowmt.files import Notes, copy_files, read_json, write_json, write_text
+from hf_lowmt.hub.cards import CardFacts, write_model_card
+from hf_lowmt.lexicon.dictionary import Dictionary
+from hf_lowmt.lexicon.storage import Lexicon
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, add_to_high, files_of
+from hf_lowmt.models.loading import load_processor
+from hf_lowmt.models.record import Record
+from hf_lowmt.models.seen import PUBLIC_FILE, Seen
+from hf_lowmt.text.languages import Direction
+from hf_lowmt.training.config import TrainingConfig
+from hf_lowmt.training.fitting import ADAPTER_FOLDER, discard_checkpoints, fit
+from hf_lowmt.training.mixture import WeightedDataset
+from hf_lowmt.training.preparation import prepare
+from hf_lowmt.training.settings import settings_that_shape_weights
+
+logger = logging.getLogger(__name__)
+
+TRANSLATION_FILE = "translation.txt"
+# A key has the content of these models in their place.
+_LOCATIONS = {"checkpoint", "revision", "encoder", "decoder"}
+_ONLY_FOR_TRAINING = dict.fromkeys(["freeze", "lora", "token_noise", "training"], True)
+
+
+@dataclass(frozen=True)
+class TrainingText:
+    """A corpus in one direction, with its augmentations."""
+
+    name: str = field(compare=False)
+    corpus: Artifact
+    direction: Direction
+    weight: float | None
+    augment: Sequence[Bound[Augmentation]]
+
+
+@dataclass(frozen=True)
+class Prepare(Step):
+    kind = "prepare"
+
+    config: TrainingConfig = field(compare=False)
+    bases: Mapping[str, str]
+    """The content of each model that `init` names."""
+    texts: Sequence[TrainingText]
+    vocabulary: Artifact | None
+
+    def inputs(self) -> object:
+        left_out: Notes = {"init": _LOCATIONS, **_ONLY_FOR_TRAINING}
+        settings = self.config.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+        return [super().inputs(), settings, self.config.seed]
+
+    def build(self, site: Site) -> Notes:
+        logger.info("%s: making the vocabulary fit the text", self.name)
+        datasets, tokenizer = datasets_of(self.texts, self.config.seed), None
+        if self.vocabulary:
+            tokenizer = Tokenizer.from_file(str(self.vocabulary.output / VOCABULARY_FILE))
+        found = prepare(datasets, self.config, site.output, tokenizer)
+        too_long = list(map(len, found.too_long))
+        return {"max_length": found.max_length, "too_many_tokens": too_long, "audit": found.audit}
+
+
+@dataclass(frozen=True)
+class Train(Step):
+    kind = "weights"
+
+    config: TrainingConfig = field(compare=False)
+    bases: Mapping[str, str]
+    texts: Sequence[TrainingText]
+    prepared: Artifact
+    valid: Sequence[tuple[Artifact, Direction]]
+
+    @property
+    def runs_a_model(self) -> bool:
+        return True
+
+    def inputs(self) -> object:
+        left_out: Notes = {"init": _LOCATIONS, "training": True}
+        settings = self.config.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+        return [super().inputs(), settings, settings_that_shape_weights(self.config.training)]
+
+    def build(self, site: Site) -> Notes:
+        datasets = datasets_of(self.texts, self.config.seed)
+        valid = [(corpus_of(corpus), direction) for corpus, direction in self.valid]
+        out = None if site.rank else site.output
+        return fit(self.prepared.output, datasets, valid, self.config, site.work, out, self.name)
+
+    def tidy(self, work: Path) -> None:
+        discard_checkpoints(work)
+
+
+@dataclass(frozen=True)
+class Inherit(Step):
+    """What a checkpoint was trained on, as far as that can be known."""
+
+    kind = "inherited"
+
+    location: str = field(compare=False)
+    revision: str | None = field(compare=False)
+    content_id: str
+
+    def inputs(self) -> object:
+        return [super().inputs(), Path(self.location).parent.parent.name == "store"]
+
+    def build(self, site: Site) -> Notes:
+        folder = files_of(self.location, self.revision, PUBLIC_FILE)
+        record, seen = Record.of(read_json(folder / CONFIG_FILE), folder), Seen.load(folder)
+        is_known = (folder / PUBLIC_FILE).exists()
+        if not is_known and (corpora := _training_corpora(folder.parent.parent)):
+            seen, is_known = Seen.of(row for corpus in corpora for row in rows_of(corpus)), True
+        seen.save(site.output)
+        unknown = [] if is_known else [*record.sources, *record.targets]
+        return {"has_seen": bool(seen), "languages_of_unknown_text": unknown}
+
+
+@dataclass(frozen=True)
+class Remember(Step):
+    """What a system and its ancestors were trained on."""
+
+    kind = "seen"
+
+    texts: Sequence[tuple[Artifact, Sequence[str]]]
+    """Each corpus, with the languages that were read of it."""
+    ancestors: Sequence[Artifact]
+
+    def build(self, site: Site) -> Notes:
+        rows = (row for corpus, codes in self.texts for row in rows_of(corpus_of(corpus), codes))
+        (Seen.of(rows) | seen_in(self.ancestors)).save(site.output)
+        return {}
+
+
+@dataclass(frozen=True)
+class AssembleModel(Step):
+    """Apart from the weights, so that other decoding settings retrain nothing."""
+
+    kind = "model"
+
+    weights: Artifact
+    seen: Artifact
+    decoding: Decoding
+    to_high: Mapping[str, Artifact]
+    """For each small language, the lexicon that holds its spelling model."""
+    card: CardFacts
+
+    def build(self, site: Site) -> Notes:
+        folder, big_languages = site.output, self.card.to_high
+        files = [*self.weights.output.iterdir(), *self.seen.output.iterdir()]
+        copy_files(filter(Path.is_file, files), folder)
+        generation = GenerationConfig.from_pretrained(folder)
+        generation.num_beams = self.decoding.num_beams
+        if self.decoding.num_beams > 1:
+            generation.length_penalty = self.decoding.length_penalty
+        generation.save_pretrained(folder)
+        for code, lexicon in self.to_high.items():
+            add_to_high(folder, code, big_languages[code], lexicon.output / f"{code}.json")
+        write_model_card(folder, load_processor(folder), self.card)
+        return {}
+
+
+@dataclass(frozen=True)
+class AssembleAdapter(Step):
+    """The model's folder with LoRA's weights in place of the model's."""
+
+    kind = "adapter"
+
+    model: Artifact
+    weights: Artifact
+    base: str
+    revision: str | None
+    card: CardFacts
+
+    def build(self, site: Site) -> Notes:
+        folder, files = site.output, self.model.output.iterdir()
+        copy_files((file for file in files if not file.match("model*.safetensors*")), folder)
+        copy_files((self.weights.output / ADAPTER_FOLDER).iterdir(), folder)
+        base = {"base_model_name_or_path": self.base, "revision": self.revision}
+        write_json(folder / ADAPTER_SETTINGS, read_json(folder / ADAPTER_SETTINGS) | base)
+        write_model_card(folder, load_processor(folder), self.card, is_adapter=True)
+        return {}
+
+
+@dataclass(frozen=True)
+class Translate(Step):
+    kind = "translation"
+
+    model: Artifact
+    test: Artifact
+    direction: Direction
+
+    def build(self, site: Site) -> Notes:
+        lines = lines_of(self.direction[0], corpus_of(self.test))
+        translator = Translator(self.model.output)
+        translations = translator.translate_in_detail(lines, *self.direction, progress=self.name)
+        write_text(
+            site.output / TRANSLATION_FILE, "".join(f"{line.text}\n" for line in translations)
+        )
+        return {"reached_length_limit": sum(line.reached_limit for line in translations)}
+
+
+def datasets_of(texts: Sequence[TrainingText], seed: int) -> list[WeightedDataset]:
+    # Each transform has a seed of its own, so that a corpus listed twice is noised in two ways.
+    seeds, datasets = count(seed, 2**32), []
+    for text in texts:
+        corpus, source = corpus_of(text.corpus), text.direction[0]
+        transforms = [transform_of(bound, corpus, source, next(seeds)) for bound in text.augment]
+        datasets.append(WeightedDataset(corpus, text.direction, text.weight, transforms, text.name))
+    return datasets
+
+
+def transform_of(
+    bound: Bound[Augmentation], corpus: Dataset, language: str, seed: int
+) -> Transform:
+    def loaded(kind: type[Lexicon], names: list[str]) -> list[Lexicon]:
+        # A dictionary is stored both ways round.
+        pattern = f"{language}.tsv" if kind is Dictionary else "*"
+        folders = (bound.named[name].output for name in names)
+        return [kind.load(file) for folder in folders for file in sorted(folder.glob(pattern))]
+
+    config = bound.config
+    kinds = registry.lexicons_of(config.transform)
+    lexicons = {key: loaded(kinds[key], names) for key, names in config.lexicons.items()}
+    lines = partial(lines_of, language, corpus)
+    return registry.build(config.transform, config.options, lexicons, language, lines, seed)
+
+
+def _training_corpora(store: Path) -> list[Dataset]:
+    """All in the store of a run folder of version 1, whose models keep no record of their text."""
+    inputs = {file.parent: read_json(file)["inputs"] for file in store.glob("clean-*/step.json")}
+    return [
+        open_rows(folder / "output" / CORPUS_FILE)
+        for folder, given in inputs.items()
+        # The third is the cleaning, which a validation set lacks.
+        if len(given) == 4 and given[2]
+    ]

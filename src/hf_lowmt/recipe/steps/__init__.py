@@ -1,1 +1,0 @@
-"""The work of a recipe, as steps that are cached under digests of their inputs."""
