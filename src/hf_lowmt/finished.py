@@ -39,11 +39,13 @@ class FinishedRun:
         contents = read_json(path / "contents.json")
         self.name: str = contents["name"]
         self.tests: dict[str, Notes] = contents["tests"]
-        self.systems: dict[str, Notes] = {it: self.notes(it, "about") for it in contents["systems"]}
+        self.systems: dict[str, Notes] = {
+            name: self.notes(name, "about") for name in contents["systems"]
+        }
         self.unfinished: list[str] = contents["unfinished"]
         self.results: list[Result] = read_json(path / "results.json")
         self.baseline: str | None = baseline or contents["baseline"]
-        rows = dict.fromkeys(self.systems[it["system"]]["row"] for it in self.results)
+        rows = dict.fromkeys(self.systems[result["system"]]["row"] for result in self.results)
         if baseline and baseline not in rows:
             raise InputError(f"--baseline: {unknown('system', baseline, rows)}")
 
@@ -62,24 +64,27 @@ class FinishedRun:
     def scored(self) -> list[tuple[str, Scored]]:
         """With each one's system."""
         found = []
-        for it in self.results:
-            system, test, metric = it["system"], it["test"], it["metric"]
+        for result in self.results:
+            system, test, metric = result["system"], result["test"], result["metric"]
             statistics = np.load(self.path / "systems" / system / "scores" / f"{test}.{metric}.npy")
             row = self.systems[system]["row"]
             found.append(
-                (system, Scored(row, test, metric, it["score"], it["signature"], statistics))
+                (
+                    system,
+                    Scored(row, test, metric, result["score"], result["signature"], statistics),
+                )
             )
         return found
 
     @cached_property
     def cells(self) -> list[Cell]:
-        zero_shot = {it["row"]: it["zero_shot"] for it in self.systems.values()}
+        zero_shot = {about["row"]: about["zero_shot"] for about in self.systems.values()}
         return compare((scored for _, scored in self.scored), self.baseline, zero_shot)
 
     @cached_property
     def recommendations(self) -> list[Recommendation]:
         """Test scores play no part. Helpers that took no test are left out, unless all are such."""
-        tested = {it["system"] for it in self.results} or self.systems
+        tested = {result["system"] for result in self.results} or self.systems
         groups: dict[str, dict[str, dict[str, float]]] = {}
         for name, about in self.systems.items():
             chrf = self.notes(name, "training").get("validation_chrf")

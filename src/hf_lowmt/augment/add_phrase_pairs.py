@@ -61,7 +61,9 @@ class AddPhrasePairs(Seeded):
         return result if isinstance(repeated, dict) else in_form_of(repeated, changed)
 
     def _phrases(self, source: str, target: str) -> list[PhrasePair]:
-        pairs = [it for it in self.table.pairs_in(source, target) if it[:2] != (source, target)]
+        pairs = [
+            pair for pair in self.table.pairs_in(source, target) if pair[:2] != (source, target)
+        ]
         if self.per_sentence is None:
             return pairs
         generator = Random(self.key_of(f"{source}\0{target}"))

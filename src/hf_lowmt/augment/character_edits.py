@@ -61,7 +61,7 @@ class Edits(threading.local):
     def _menu_in(self, situation: int) -> Menu:
         point, neighbours = divmod(situation, _KINDS**2)
         outcomes, limits = self.at(neighbours // _KINDS, chr(point), neighbours % _KINDS)
-        return Menu([(*map(ord, it), _NOTHING, _NOTHING)[:2] for it in outcomes], limits)
+        return Menu([(*map(ord, outcome), _NOTHING, _NOTHING)[:2] for outcome in outcomes], limits)
 
 
 def edit_text(text: str, key: int, rate: tuple[float, float], edits: Edits) -> str:

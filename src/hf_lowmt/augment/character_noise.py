@@ -100,4 +100,4 @@ class CharacterNoise(Transform):
 
 @cache
 def _kinds_between(before: int, after: int) -> frozenset[int]:
-    return frozenset(it for it in Kind if may_follow(before, it) and may_follow(it, after))
+    return frozenset(kind for kind in Kind if may_follow(before, kind) and may_follow(kind, after))

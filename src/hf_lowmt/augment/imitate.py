@@ -49,7 +49,7 @@ class Imitate(Transform):
         )
         for language, imitator in enumerate(self._imitators):
             if rows := (languages == language).nonzero()[0].tolist():
-                imitated = imitator.rewrite([texts[it] for it in rows], keys[rows], self.strength)
+                imitated = imitator.rewrite([texts[row] for row in rows], keys[rows], self.strength)
                 for row, text in zip(rows, imitated, strict=True):
                     rewritten[row] = text
         return rewritten

@@ -31,8 +31,10 @@ class Replacer(Vocabulary):
                 if usable := [entry for entry in entries if entry.confidence]:
                     self._choices.setdefault(" ".join(key), []).append(usable)
         phrases = [key.split(" ") for key in self._choices if " " in key]
-        self._beginnings = {" ".join(it[:size]) for it in phrases for size in range(1, len(it))}
-        self._seconds = {it[1] for it in phrases}
+        self._beginnings = {
+            " ".join(phrase[:size]) for phrase in phrases for size in range(1, len(phrase))
+        }
+        self._seconds = {phrase[1] for phrase in phrases}
 
     def rewrite(
         self, texts: Sequence[str], keys: Keys, probability: float
@@ -61,8 +63,8 @@ class Replacer(Vocabulary):
     def tokens_in(self, word: str) -> Iterable[tuple[int, int, str]]:
         protected = {at for span in all_protected_spans(word) for at in range(*span)}
         return [
-            (*it.span(), _PROTECTED if it.start() in protected else token_key(it[0]))
-            for it in PHRASE_TOKEN.finditer(word)
+            (*token.span(), _PROTECTED if token.start() in protected else token_key(token[0]))
+            for token in PHRASE_TOKEN.finditer(word)
         ]
 
     def facts_of(self, text: str, key: str) -> tuple[bool, ...]:
@@ -100,13 +102,18 @@ class Replacer(Vocabulary):
         text, key = self.pieces[number]
         choices, words = self._choices[key], sum(map(has_letters, key.split(" ")))
         written = [
-            text if it.translation == it.word else _in_case_of(text, it, all_capitals, is_inner)
+            text
+            if entry.translation == entry.word
+            else _in_case_of(text, entry, all_capitals, is_inner)
             for entries in choices
-            for it in entries
+            for entry in entries
         ]
         return Menu(
-            [(number, 0) if it == text else (self.number_of((it, "")), words) for it in written],
-            limits_of([[it.confidence for it in entries] for entries in choices]),
+            [
+                (number, 0) if form == text else (self.number_of((form, "")), words)
+                for form in written
+            ],
+            limits_of([[entry.confidence for entry in entries] for entries in choices]),
         )
 
 
@@ -136,6 +143,8 @@ def _is_capitalised(text: str) -> bool:
 
 
 def _with_first_letter(text: str, change: Callable[[str], str]) -> str:
-    at = next((at for at, it in enumerate(text) if it.lower() != it.upper()), 0)
+    at = next(
+        (at for at, character in enumerate(text) if character.lower() != character.upper()), 0
+    )
     starts_word = " " not in text[:at]
     return text[:at] + change(text[at]) + text[at + 1 :] if starts_word else text

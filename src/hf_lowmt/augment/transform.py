@@ -46,7 +46,9 @@ class Seeded:
     def keys_of(self, texts: Sequence[str]) -> Keys:
         """`key_of` each text."""
         digest, salt = xxhash.xxh3_64_intdigest, self._salt
-        return np.array([digest(it.encode("utf-8", "surrogatepass"), salt) for it in texts], "u8")
+        return np.array(
+            [digest(text.encode("utf-8", "surrogatepass"), salt) for text in texts], "u8"
+        )
 
     @property
     def _salt(self) -> int:
@@ -132,6 +134,6 @@ def one_or_several(kind: type[T], given: object, refusal: str) -> list[T]:
         return [given]
     given = given.values() if isinstance(given, Mapping) else given
     found = list(given) if isinstance(given, Iterable) else []
-    if not (found and all(isinstance(it, kind) for it in found)):
+    if not (found and all(isinstance(lexicon, kind) for lexicon in found)):
         raise InputError(refusal)
     return found

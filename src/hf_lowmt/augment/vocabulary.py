@@ -112,7 +112,7 @@ class Vocabulary(threading.local, ABC):
         for start, end, key in self.tokens_in(word):
             pieces += [(word[done:start], ""), (word[start:end], key)]
             done = end
-        numbers = [self.number_of(it) for it in (*pieces, (word[done:], "")) if it[0]]
+        numbers = [self.number_of(piece) for piece in (*pieces, (word[done:], "")) if piece[0]]
         return struct.pack(f"{len(numbers) + 1}q", *numbers, SPACE)
 
     def _note_new_pieces(self) -> None:

@@ -102,7 +102,7 @@ class _Words(Vocabulary):
         return word
 
     def tokens_in(self, word: str) -> Iterable[tuple[int, int, str]]:
-        return [(*it.span(), it[0]) for it in SPLIT_WORD.finditer(word)]
+        return [(*token.span(), token[0]) for token in SPLIT_WORD.finditer(word)]
 
     def facts_of(self, text: str, key: str) -> tuple[bool]:
         return (text.isalpha() or (has_letters(text) and not all_protected_spans(text)),)

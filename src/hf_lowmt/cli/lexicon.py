@@ -155,7 +155,7 @@ def show(
 ) -> None:
     """Show the gist of a pool, a spelling model, a phrase table or a dictionary."""
     lexicon = load_any(file, encoding)
-    typer.echo("\n".join(looked_up(lexicon, it) for it in words) if words else repr(lexicon))
+    typer.echo("\n".join(looked_up(lexicon, word) for word in words) if words else repr(lexicon))
 
 
 @app.command()
@@ -185,7 +185,7 @@ def score(
 def _require_new(out: Path) -> None:
     if out.exists():
         raise InputError(f"{out} exists, and may hold corrections; give --out a new file")
-    folder = next(it for it in out.absolute().parents if it.exists())
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{out} cannot be written: {folder} is no folder that you can write to")
 

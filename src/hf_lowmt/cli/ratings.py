@@ -66,6 +66,6 @@ def read(
 
     loaded = Key.load(key := key / KEY_NAME if key.is_dir() else key)
     places = sheets or [key.parent]
-    files = [file for it in places for file in (sheets_in(it) if it.is_dir() else [it])]
+    files = [file for place in places for file in (sheets_in(place) if place.is_dir() else [place])]
     summary = summarize(loaded, read_sheets(loaded, files))
     typer.echo(json.dumps(summary.as_dict(), indent=2) if as_json else summary)

@@ -51,7 +51,10 @@ def score(
             baseline=baseline,
             encoding=encoding,
         )
-    rows = [{key: it for key, it in cell.items() if key not in ("test", "seeds")} for cell in cells]
+    rows = [
+        {key: value for key, value in cell.items() if key not in ("test", "seeds")}
+        for cell in cells
+    ]
     typer.echo(json.dumps(rows, indent=2) if as_json else file_table(cells))
 
 

@@ -39,28 +39,33 @@ def columns_of(languages: Languages) -> list[Column]:
 def candidates(column: Column, headers: Cells, rows: Sequence[Cells]) -> list[int]:
     """The places of the headers that fit. `rows` settle what the headers leave open."""
     if column.header is not None:
-        exact = [at for at, it in enumerate(headers) if it == column.header]
-        return exact or [at for at, it in enumerate(headers) if _is_spelling_of(it, column.header)]
+        exact = [at for at, heading in enumerate(headers) if heading == column.header]
+        return exact or [
+            at for at, heading in enumerate(headers) if _is_spelling_of(heading, column.header)
+        ]
     if not column.code:
         return []
     found = [
         at
-        for at, it in enumerate(headers)
-        if names_language(it, column.code)
+        for at, heading in enumerate(headers)
+        if names_language(heading, column.code)
         and not (
-            may_head_numbers(it) and _mostly(_is_label(cell, it) for cell in values_at(at, rows))
+            may_head_numbers(heading)
+            and _mostly(_is_label(cell, heading) for cell in values_at(at, rows))
         )
     ]
     if len(found) > 1:
         is_written_so = written_in(column.code)
         fitting = [at for at in found if _may_be(map(is_written_so, values_at(at, rows)))]
         return fitting or found
-    return found or [at for at, it in enumerate(headers) if names_its_kind(it, column.code)]
+    return found or [
+        at for at, heading in enumerate(headers) if names_its_kind(heading, column.code)
+    ]
 
 
 def is_clear(found: Sequence[list[int]]) -> bool:
     """Whether each language has one candidate, and no two share it."""
-    return len({it[0] for it in found if len(it) == 1}) == len(found)
+    return len({places[0] for places in found if len(places) == 1}) == len(found)
 
 
 def values_at(at: int, rows: Sequence[Cells]) -> list[str]:
@@ -83,7 +88,7 @@ def undecided(
 ) -> InputError:
     """Why `found` does not give each language one column of its own."""
     column, places = next(
-        ((it, at) for it, at in zip(columns, found, strict=True) if len(at) != 1),
+        ((column, at) for column, at in zip(columns, found, strict=True) if len(at) != 1),
         (columns[-1], found[-1]),
     )
     if len(places) == 1:

@@ -42,7 +42,7 @@ def read_hub_corpus(
     """
     columns = columns_of(languages)
     rows = hub_rows(repository, columns, config, split, revision)
-    corpus = build_placed(rows, [it.code for it in columns], BLANK, counts)
+    corpus = build_placed(rows, [column.code for column in columns], BLANK, counts)
     require_rows(corpus, repository)
     return corpus
 
@@ -74,7 +74,7 @@ def commit_of(repository: str, revision: str | None) -> str:
 
 
 def _names_of(columns: Sequence[Column], table: Dataset, repository: str) -> list[str]:
-    names = [name for name, it in table.features.items() if isinstance(it, Value)]
+    names = [name for name, feature in table.features.items() if isinstance(feature, Value)]
     head = table.select_columns(names)[:_ROWS_LOOKED_AT]
     rows = [list(map(text_of, row)) for row in zip(*head.values(), strict=True)]
     found = [candidates(column, names, rows) for column in columns]

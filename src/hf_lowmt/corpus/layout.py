@@ -30,7 +30,8 @@ def layout_of(head: Sequence[NumberedCells], columns: Sequence[Column]) -> Layou
     """By the first row that names every language, or by the columns' numbers."""
     rows = [cells for _, cells in head]
     # pandas heads its columns 0 and 1.
-    numbers = [None if any(it.number == 0 for it in columns) else it.number for it in columns]
+    has_zero = any(column.number == 0 for column in columns)
+    numbers = [None if has_zero else column.number for column in columns]
     if None not in numbers:
         return _by_numbers(rows, columns)
     for at, cells in enumerate(rows[: MAX_ROWS_ABOVE_HEADER + 1]):
@@ -55,11 +56,13 @@ def no_header(
     for name, head in heads.items():
         rows = [cells for _, cells in head]
         tried = [
-            ([_headed(it, at, rows) for it in columns], at)
+            ([_headed(column, at, rows) for column in columns], at)
             for at in range(len(rows[: MAX_ROWS_ABOVE_HEADER + 1]))
         ]
-        found, at = max(tried, key=lambda it: (sum(map(bool, it[0])), sum(map(bool, rows[it[1]]))))
-        best = max(best, found, key=lambda it: sum(map(bool, it)))
+        found, at = max(
+            tried, key=lambda match: (sum(map(bool, match[0])), sum(map(bool, rows[match[1]])))
+        )
+        best = max(best, found, key=lambda match: sum(map(bool, match)))
         shown += [f"sheet {name!r}:"] * bool(name) + [listing(rows[at], rows[at + 1 :])]
     if is_clear(best):
         return InputError(
@@ -71,17 +74,17 @@ def no_header(
 
 def _by_numbers(rows: Sequence[Cells], columns: Sequence[Column]) -> Layout | None:
     """The header is a row that names all languages, or the first full one if it reads like one."""
-    places = [(it.number or 0) - 1 for it in columns]
+    places = [(column.number or 0) - 1 for column in columns]
     if max(places) >= max(map(len, rows), default=0):
         return None
     full = [
-        (at, [(cells[place], it.code) for place, it in zip(places, columns, strict=True)])
+        (at, [(cells[place], column.code) for place, column in zip(places, columns, strict=True)])
         for at, cells in enumerate(rows[: MAX_ROWS_ABOVE_HEADER + 1])
         if all(place < len(cells) and cells[place] for place in places)
     ]
     headers = [at for at, cells in full[:1] if _is_first_header(cells)]
     if len(columns) > 1:
-        headers += [at for at, cells in full if all(is_header(*it) and it[1] for it in cells)]
+        headers += [at for at, cells in full if all(is_header(*cell) and cell[1] for cell in cells)]
     return Layout([[place] for place in places], max(headers[:2], default=None))
 
 
@@ -101,5 +104,9 @@ def _has_second_header(found: list[list[int]], below: Sequence[Cells]) -> bool:
 
 def _headed(column: Column, at: int, rows: Sequence[Cells]) -> list[int]:
     """Where row `at` has its header. A column that gives each row's language has it as a value."""
-    found = ((it, values_at(it, rows)) for it in candidates(column, rows[at], rows[at + 1 :]))
-    return [it for it, cells in found if cells.count(rows[at][it]) <= max(2, len(cells) / 3)]
+    found = (
+        (place, values_at(place, rows)) for place in candidates(column, rows[at], rows[at + 1 :])
+    )
+    return [
+        place for place, cells in found if cells.count(rows[at][place]) <= max(2, len(cells) / 3)
+    ]

@@ -79,9 +79,11 @@ def side_by_side(texts: Sequence[tuple[object, Iterator[str]]]) -> Iterator[Row]
 
 def files_at(stem: Path, languages: Sequence[str]) -> list[Path]:
     """A file that holds all the languages, or `STEM.CODE` for each, with any `.txt` and `.gz`."""
-    if stem.is_file() and (len(languages) == 1 or not all(_names_at(stem, it) for it in languages)):
+    if stem.is_file() and (
+        len(languages) == 1 or not all(_names_at(stem, language) for language in languages)
+    ):
         return [stem]
-    if stem.suffix and any(it.is_file() for it in stem.parents):
+    if stem.suffix and any(parent.is_file() for parent in stem.parents):
         return [stem]  # In an archive.
     if not stem.parent.is_dir():
         raise InputError(f"the folder {stem.parent} does not exist (looked in {Path.cwd()})")
@@ -125,7 +127,7 @@ def _unequal(names: list[object], done: int, blank: list[int], *rests: Iterable[
 
 
 def _names_at(stem: Path, language: str) -> list[Path]:
-    return [path for it in _SUFFIXES if (path := Path(f"{stem}.{language}{it}")).is_file()]
+    return [path for suffix in _SUFFIXES if (path := Path(f"{stem}.{language}{suffix}")).is_file()]
 
 
 def _file_of(stem: Path, language: str) -> Path:
@@ -133,7 +135,7 @@ def _file_of(stem: Path, language: str) -> Path:
     if len(found) > 1:
         raise InputError(f"both {found[0]} and {found[1]} exist; keep one, or list the `files`")
     if not found:
-        names = ", ".join(f"{stem.name}.{language}{it}" for it in _SUFFIXES)
+        names = ", ".join(f"{stem.name}.{language}{suffix}" for suffix in _SUFFIXES)
         raise InputError(
             f"the file {stem}.{language} does not exist; accepted names: {names}, or {stem.name} "
             "for a table"

@@ -17,7 +17,7 @@ def remove_overlap(
     sentence that is spelt like a Galician test sentence gives the answer away too.
     """
     corpora = [held_out] if isinstance(held_out, Dataset) else held_out
-    rules = {"overlap": Overlap(row for it in corpora for row in rows_of(it))}
+    rules = {"overlap": Overlap(row for other in corpora for row in rows_of(other))}
     return build_corpus(rows_of(corpus), languages_of(corpus), rules, counts)
 
 

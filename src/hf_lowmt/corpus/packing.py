@@ -89,15 +89,17 @@ def check_packing(file: File, unpacked: int, packed: int) -> None:
 
 def files_in(path: Path) -> list[File]:
     """The file itself, the data files of a zip archive, or the one at `ARCHIVE.zip/NAME`."""
-    archive = next((it for it in (path, *path.parents) if _is_archive(it)), None)
+    archive = next((outer for outer in (path, *path.parents) if _is_archive(outer)), None)
     if archive is None:
         if not path.exists():
             raise InputError(f"{path}: cannot be read: No such file or directory")
         return [File(path)]
     with _explained(archive), zipfile.ZipFile(archive) as opened:
-        members = [it.filename for it in opened.infolist() if not it.is_dir()]
-    data = [it for it in members if not PurePosixPath(it).name.lower().startswith(_NOT_DATA)]
-    chosen = data if path == archive else [it for it in members if archive / it == path]
+        members = [member.filename for member in opened.infolist() if not member.is_dir()]
+    data = [
+        member for member in members if not PurePosixPath(member).name.lower().startswith(_NOT_DATA)
+    ]
+    chosen = data if path == archive else [member for member in members if archive / member == path]
     if not chosen:
         raise InputError(
             f"{path}: no such data; {archive} holds: {', '.join(members) or 'nothing'}"

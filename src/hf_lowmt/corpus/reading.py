@@ -46,7 +46,7 @@ def read_corpus(
     paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
     check_apart(counts.dropped_file if counts else None, paths)
     rows = file_rows(paths, columns, encoding, sheet)
-    corpus = build_placed(rows, [it.code for it in columns], READING, counts)
+    corpus = build_placed(rows, [column.code for column in columns], READING, counts)
     require_rows(corpus, ", ".join(map(str, paths)))
     return corpus
 
@@ -60,9 +60,9 @@ def file_rows(
     with_names: bool = False,
 ) -> Iterator[Placed]:
     """A row's place names its file if there are several tables, or `with_names`."""
-    codes = [it.code for it in columns]
+    codes = [column.code for column in columns]
     files = [file for path in paths for file in _files_of(path, codes, is_alone=len(paths) == 1)]
-    is_named = sheet is not None or any(it.header is not None for it in columns)
+    is_named = sheet is not None or any(column.header is not None for column in columns)
     if _are_tables(files, codes, encoding, is_named):
         if len(files) == 1 and not with_names:
             return table_rows(files[0], columns, encoding, sheet)
@@ -120,14 +120,14 @@ def _are_tables(files: Sequence[File], codes: Sequence[str], encoding: str, is_n
 def _files_of(path: Path, codes: Sequence[str], *, is_alone: bool) -> list[File]:
     """Of an archive, its one text file for each language, or its one table."""
     files = files_in(path)
-    texts = [it for code in codes for it in files if _languages_in_name(it.name, [code])]
-    stems = {_stem_and_ending(it.member)[0] for it in texts}
+    texts = [file for code in codes for file in files if _languages_in_name(file.name, [code])]
+    stems = {_stem_and_ending(file.member)[0] for file in texts}
     is_one_each = len(stems) == 1 and all(
-        sum(bool(_languages_in_name(it.name, [code])) for it in texts) == 1 for code in codes
+        sum(bool(_languages_in_name(file.name, [code])) for file in texts) == 1 for code in codes
     )
-    tables = [it for it in files if it.suffix in TABLE_SUFFIXES and not texts]
+    tables = [file for file in files if file.suffix in TABLE_SUFFIXES and not texts]
     chosen = texts if is_alone and is_one_each else [only_file(tables or files)]
-    if others := [it.member for it in files if it not in chosen]:
+    if others := [file.member for file in files if file not in chosen]:
         logger.warning("%s: not read: %s", path, ", ".join(others))
     return chosen
 

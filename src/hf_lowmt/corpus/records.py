@@ -31,15 +31,15 @@ def record_rows(
 
     @lru_cache(1_000)
     def chosen(keys: tuple[str, ...]) -> list[str | None]:
-        found = [candidates(by_header(it), keys, samples(keys)) for it in columns]
-        places = [at for it in found for at in it]
-        if len(set(places)) < len(places) or any(len(it) > 1 for it in found):
-            found = [it or [len(keys) + side] for side, it in enumerate(found)]
+        found = [candidates(by_header(column), keys, samples(keys)) for column in columns]
+        places = [at for keys in found for at in keys]
+        if len(set(places)) < len(places) or any(len(keys) > 1 for keys in found):
+            found = [own or [len(keys) + side] for side, own in enumerate(found)]
             raise undecided(
                 f"{file}, {unit} {number}", columns, found, listing(keys, samples(keys))
             )
-        is_met[:] = [bool(met or it) for met, it in zip(is_met, found, strict=True)]
-        return [keys[it[0]] if it else None for it in found]
+        is_met[:] = [bool(met or keys) for met, keys in zip(is_met, found, strict=True)]
+        return [keys[own[0]] if own else None for own in found]
 
     for number, record in chain(head, records):
         cells = [record[key] if key is not None else "" for key in chosen(tuple(record))]

@@ -38,7 +38,7 @@ def workbook_rows(
         if layout is None or (sheet.is_hidden and only is None):
             passed[sheet.name] = head
             continue
-        if read and any(it.number for it in columns):
+        if read and any(column.number for column in columns):
             raise InputError(
                 f"{file}: column numbers fit both sheet {read[0]!r} and {sheet.name!r}; name the "
                 "columns by their headers, or choose with --sheet (`sheet` in Python and recipes)"
@@ -63,18 +63,18 @@ def text_table_rows(
     if not (head := list(islice(rows, _ROWS_LOOKED_AT))):
         return
     layout = layout_of(head, columns)
-    is_in_order = is_ordered and len(columns) > 1 and not any(it.header for it in columns)
+    is_in_order = is_ordered and len(columns) > 1 and not any(column.header for column in columns)
     if is_in_order:
         # Further down, a row of language names is a pair like any other.
         first = next((at for at, (_, cells) in enumerate(head) if len(cells) > 1), 0)
-        in_order = [Column(it.code, str(number)) for number, it in enumerate(columns, 1)]
+        in_order = [Column(column.code, str(number)) for number, column in enumerate(columns, 1)]
         layout = layout_of(head[: first + 1], columns) or layout_of(head[: first + 1], in_order)
     if layout is None:
         raise no_header(file, {"": head}, columns)
     if layout.header_at is not None:
         width = len(head[layout.header_at][1])
     else:
-        needed = max(it[0] for it in layout.found) + 1
+        needed = max(places[0] for places in layout.found) + 1
         width = needed if is_in_order else mode(max(len(cells), needed) for _, cells in head)
     checked = _no_wider(chain(head, rows), head, layout, width, file)
     yield from _rows_under(layout, head, checked, columns, file, "line")
@@ -89,8 +89,8 @@ def _no_wider(
 ) -> Iterator[NumberedCells]:
     """A separator that is part of a sentence would move its end into the next column."""
     start, header = (0, [""] * width) if layout.header_at is None else head[layout.header_at]
-    named = max((at for at, it in enumerate(header, 1) if it), default=width)
-    last = max(it[0] for it in layout.found) + 1
+    named = max((at for at, heading in enumerate(header, 1) if heading), default=width)
+    last = max(places[0] for places in layout.found) + 1
     padded = max(width, mode(len(cells) for _, cells in head))
 
     def is_too_wide(number: int, cells: Cells) -> bool:
@@ -124,7 +124,7 @@ def _rows_under(
     if not is_clear(layout.found):
         below = [cells for number, cells in head if number > start]
         raise undecided(where, columns, layout.found, listing(header, below))
-    places = [it[0] for it in layout.found]
+    places = [places[0] for places in layout.found]
     names, needed = [header[at] for at in places] if header else [], max(places) + 1
     folded = {name.casefold() for name in names}
     for at, column in zip(places, columns, strict=True):
@@ -151,11 +151,13 @@ def _under_later_header(
     cells: Cells, header: Cells, names: Cells, row: Row, place: str
 ) -> list[int] | None:
     """Tables that were pasted together may differ in the order of their columns."""
-    later, first, wanted = ([it.casefold() for it in part if it] for part in (cells, header, names))
-    if sorted(later) == sorted(first) and all(later.count(it) == 1 for it in wanted):
-        return [[cell.casefold() for cell in cells].index(it) for it in wanted]
-    is_like_one = len({it.casefold() for it in row}) > 1 and all(
-        it.casefold() in wanted or (len(it) > 3 and names_a_language(it)) for it in row
+    later, first, wanted = (
+        [cells.casefold() for cells in part if cells] for part in (cells, header, names)
+    )
+    if sorted(later) == sorted(first) and all(later.count(place) == 1 for place in wanted):
+        return [[cell.casefold() for cell in cells].index(place) for place in wanted]
+    is_like_one = len({cell.casefold() for cell in row}) > 1 and all(
+        cell.casefold() in wanted or (len(cell) > 3 and names_a_language(cell)) for cell in row
     )
     if is_like_one or (len(wanted) > 1 and set(wanted) <= set(later)):
         raise InputError(

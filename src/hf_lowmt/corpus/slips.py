@@ -90,7 +90,7 @@ def _mark_bits() -> Array:
             bits[point] = 1 << 16 + point % 16
         elif unicodedata.category(character).startswith("P"):
             name = unicodedata.name(character, "")
-            bits[point] = sum(1 << bit for bit, it in enumerate(_PUNCTUATION, 10) if it in name)
+            bits[point] = sum(1 << bit for bit, sign in enumerate(_PUNCTUATION, 10) if sign in name)
     return bits
 
 
@@ -121,7 +121,9 @@ def _clear_pairs(sizes: Array) -> tuple[Array, Array]:
 
 def _agreement(first: Array, second: Array, kind: int) -> Array:
     """One of 16 levels, from how many marks of a kind are shared and how many are not."""
-    shared, unshared = (np.bitwise_count(it & kind) for it in (first & second, first ^ second))
+    shared, unshared = (
+        np.bitwise_count(marks & kind) for marks in (first & second, first ^ second)
+    )
     return np.asarray(4 * np.minimum(shared, 3) + np.minimum(unshared, 3))
 
 
@@ -134,8 +136,9 @@ class _PairModel:
         self.mark_odds = {}
         for kind in (_DIGITS, _SIGNS, _CAPITALS):
             true, chance = (
-                np.bincount(_agreement(marks[0, rows], it, kind).ravel(), minlength=16) / it.size
-                for it in (marks[1, partners], _around(marks[1], rows))
+                np.bincount(_agreement(marks[0, rows], others, kind).ravel(), minlength=16)
+                / others.size
+                for others in (marks[1, partners], _around(marks[1], rows))
             )
             self.mark_odds[kind] = (true + 3 / len(rows)) / (chance + 3 / len(rows))
 
@@ -167,7 +170,7 @@ def _best_path(evidence: Iterable[Array], count: int) -> tuple[Array, Array]:
     """The state of each row, and what the row adds to the best path's lead over offset 0."""
     scores = np.full(_NO_PARTNER + 1, -_SWITCH_COST)
     scores[0], entered = 0, np.zeros(len(scores), int)
-    states, starts, gains = (np.empty(count, it) for it in (np.int8, np.int32, np.float32))
+    states, starts, gains = (np.empty(count, dtype) for dtype in (np.int8, np.int32, np.float32))
     best = 0.0
     for row, odds in enumerate(evidence):
         entered[scores < best - _SWITCH_COST] = row

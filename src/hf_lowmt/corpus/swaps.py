@@ -51,7 +51,7 @@ def find_swapped(rows: Callable[[], Iterable[tuple[str, str]]]) -> list[int]:
         return []
     # Each half of the rows is judged by what the other teaches, so that none vouches for itself.
     weights = np.array(
-        [_learn([row for position, row in sample if _half(position) != it]) for it in (0, 1)]
+        [_learn([row for position, row in sample if _half(position) != half]) for half in (0, 1)]
     )
     positions, pairs = zip(*sample, strict=True)
     margins = np.abs(_leanings(pairs, np.array(positions), weights).sum(axis=0))
@@ -88,14 +88,18 @@ def columns_look_swapped(rows: Iterable[Sequence[str]], codes: Sequence[str]) ->
         # A few frequent matches may be words of another language that are spelled the same.
         is_varied = 2 * sum(word in other for word in words) > len(words)
         if is_varied and own and script_of(code) == script_of(other_code):
-            own_share, share = (sum(it[w] for w in words) / it.total() for it in (own, other))
+            own_share, share = (
+                sum(counted[w] for w in words) / counted.total() for counted in (own, other)
+            )
             if share > max(_MIN_WORD_SHARE, _MIN_TIMES_MORE * own_share):
                 return True
     return False
 
 
 def _function_words(code: str) -> list[str]:
-    return next((it.split() for names, it in _FUNCTION_WORDS.items() if code[:3] in names), [])
+    return next(
+        (words.split() for names, words in _FUNCTION_WORDS.items() if code[:3] in names), []
+    )
 
 
 def _weighted_median(values: Array, weights: Sequence[int]) -> float:
@@ -112,7 +116,7 @@ def _trigrams(cells: Iterable[str]) -> tuple[Array, Array]:
     heads = [f" {cell[:_CELL_CHARACTERS].lower()} " for cell in cells]
     points = np.frombuffer("".join([*heads, "  "]).encode("utf-32-le", "replace"), np.uint32)
     mixed = ((points[:-2] * 65_599 + points[1:-1]) * 65_599 + points[2:]) * 2_654_435_761
-    hashes, sizes = mixed >> (32 - _HASH_BITS), np.array([len(it) for it in heads], int)
+    hashes, sizes = mixed >> (32 - _HASH_BITS), np.array([len(head) for head in heads], int)
     ends = sizes.cumsum()
     hashes[ends - 1] = hashes[ends - 2] = 0  # These reach into the next cell.
     return hashes, sizes

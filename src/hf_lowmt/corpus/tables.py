@@ -33,7 +33,7 @@ def is_table(file: File, encoding: str) -> bool:
 def has_header(file: File, code: str, encoding: str) -> bool:
     """Whether a text file starts as a table does, with tabs, and names the language there."""
     first = next(file_lines(file, encoding), "") if file.path.is_file() else ""
-    return "\t" in first and any(names_language(it.strip(), code) for it in first.split("\t"))
+    return "\t" in first and any(names_language(cell.strip(), code) for cell in first.split("\t"))
 
 
 def table_rows(
@@ -53,9 +53,11 @@ def table_rows(
     if file.suffix == ".tmx":
         return record_rows(tmx_records(file, encoding), columns, file, "unit")
     if has_bars := _has_bars(file, encoding):
-        rows = without_empty(enumerate((it.split(_BARS) for it in file_lines(file, encoding)), 1))
+        rows = without_empty(
+            enumerate((line.split(_BARS) for line in file_lines(file, encoding)), 1)
+        )
     else:
-        fewest = max(len(columns), *(it.number or 0 for it in columns))
+        fewest = max(len(columns), *(column.number or 0 for column in columns))
         rows = delimited_rows(file, encoding, partial(header_width, columns=columns), fewest)
     return text_table_rows(rows, columns, file, is_ordered=has_bars)
 

@@ -31,19 +31,19 @@ class GenerationSettings:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self | None:
         """None if the settings ask for anything else, which is then left to `generate`."""
-        given = {name: it for name, it in settings.items() if it is not None}
+        given = {name: value for name, value in settings.items() if value is not None}
         words, end = given.pop("bad_words_ids", ()), given.get("eos_token_id")
         others = given.keys() - cls.__annotations__.keys() - _WITHOUT_EFFECT
         ids = given.get("decoder_start_token_id"), end, given.get("forced_eos_token_id", 0)
         if (
             any(given[name] not in (False, _NEUTRAL.get(name)) for name in others)
             or any(len(word) != 1 for word in words)
-            or not all(isinstance(it, int) for it in ids)
+            or not all(isinstance(token, int) for token in ids)
         ):
             return None
         banned = [token for (token,) in words if token != end]
         given["suppress_tokens"] = (*given.get("suppress_tokens", ()), *banned)
-        return cls(**{name: it for name, it in given.items() if name in cls.__annotations__})
+        return cls(**{name: value for name, value in given.items() if name in cls.__annotations__})
 
     def forced_token(self, length: int) -> int | None:
         """The one token that may follow `length` tokens, if there is no choice."""

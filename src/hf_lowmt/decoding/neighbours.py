@@ -25,7 +25,7 @@ class Neighbours:
         self._carried = list(record.to_high) if choice is True else []
         self._given: dict[str | None, SpellingModel] = {}
         if isinstance(choice, Mapping):
-            self._given = {check_code(code): _loaded(it) for code, it in choice.items()}
+            self._given = {check_code(code): _loaded(given) for code, given in choice.items()}
         elif choice and choice is not True:
             self._given = {None: _loaded(choice)}
         self._chosen: dict[str | None, SpellingModel | None] = {}

@@ -144,7 +144,9 @@ class Translator:
         read, written = self._direction(source, target)
         if (trained := self.processor.record.targets) and written not in trained:
             logger.warning("the model was last trained to write %s only", ", ".join(trained))
-        if letters := self._unknown_letters([it.read_as for it in translations], read):
+        if letters := self._unknown_letters(
+            [translation.read_as for translation in translations], read
+        ):
             logger.warning("the model reads these letters as unknown: %s", " ".join(letters))
         if cut := sum(translation.reached_limit for translation in translations):
             logger.warning(
@@ -217,7 +219,9 @@ class Translator:
         letters = sorted(filter(str.isalpha, set("".join(lines))))
         encoded = vocabulary.encode(self.processor.prepared(letters, language))
         return [
-            it for it, ids in zip(letters, encoded, strict=True) if vocabulary.unknown_id in ids
+            letter
+            for letter, ids in zip(letters, encoded, strict=True)
+            if vocabulary.unknown_id in ids
         ]
 
     def _direction(self, source: str | None, target: str | None) -> Direction:

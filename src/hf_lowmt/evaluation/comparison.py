@@ -52,8 +52,10 @@ def compare(
     `zero_shot` names, for each row, the tests from languages that it was not trained on.
     """
     columns: dict[str, dict[str, dict[str, list[Scored]]]] = {}
-    for it in scored:
-        columns.setdefault(it.metric, {}).setdefault(it.test, {}).setdefault(it.row, []).append(it)
+    for one in scored:
+        columns.setdefault(one.metric, {}).setdefault(one.test, {}).setdefault(one.row, []).append(
+            one
+        )
     cells: list[Cell] = []
     for metric, tests in columns.items():
         evidence = {test: _evidence(metric, rows, baseline) for test, rows in tests.items()}
@@ -67,12 +69,14 @@ def _evidence(
 ) -> dict[str, _Evidence]:
     formula = FORMULAS[metric]
     base = baseline if baseline and baseline in rows else next(iter(rows))
-    pooled = {row: np.mean([it.statistics for it in seeds], 0) for row, seeds in rows.items()}
-    resampled = iter(_sums([it.statistics for seeds in rows.values() for it in seeds], "resample"))
-    swapped = _sums([it - pooled[base] for it in pooled.values()], "shuffle")
+    pooled = {row: np.mean([seed.statistics for seed in seeds], 0) for row, seeds in rows.items()}
+    resampled = iter(
+        _sums([seed.statistics for seeds in rows.values() for seed in seeds], "resample")
+    )
+    swapped = _sums([pool - pooled[base] for pool in pooled.values()], "shuffle")
     return {
         row: _Evidence(
-            np.array([it.score for it in seeds]),
+            np.array([seed.score for seed in seeds]),
             np.mean([formula(next(resampled)) for _ in seeds], 0),
             np.subtract(
                 formula(_counts(pooled[row].sum(0) - moved)),
@@ -115,7 +119,7 @@ def _means(
         groups.setdefault(taken, []).append(row)
     for tests, rows in groups.items():
         found = {row: [evidence[test][row] for test in tests] for row in rows}
-        bases = {it.baseline for it in found[rows[0]]}
+        bases = {one.baseline for one in found[rows[0]]}
         if len(tests) > 1 and len(bases) == 1:
             base = bases.pop()
             found.setdefault(base, [evidence[test][base] for test in tests])
@@ -124,41 +128,41 @@ def _means(
 
 
 def _mean_of(parts: Sequence[_Evidence]) -> _Evidence:
-    fewest = min(len(it.seeds) for it in parts)
+    fewest = min(len(part.seeds) for part in parts)
     return parts[0]._replace(
-        seeds=np.mean([it.seeds[:fewest] for it in parts], 0),
-        resampled=np.mean([it.resampled for it in parts], 0),
-        shuffled=np.mean([it.shuffled for it in parts], 0),
+        seeds=np.mean([part.seeds[:fewest] for part in parts], 0),
+        resampled=np.mean([part.resampled for part in parts], 0),
+        shuffled=np.mean([part.shuffled for part in parts], 0),
     )
 
 
 def _cells(test: str, metric: str, rows: Mapping[str, _Evidence]) -> Iterator[Cell]:
     sign = -1 if metric in LOWER_IS_BETTER else 1
     chances = {
-        row: float(np.mean(np.abs(it.shuffled) >= abs(it.shuffled[0]) - _TIE))
-        for row, it in rows.items()
-        if row != it.baseline
+        row: float(np.mean(np.abs(pool.shuffled) >= abs(pool.shuffled[0]) - _TIE))
+        for row, pool in rows.items()
+        if row != pool.baseline
     }
     adjusted = _holm(chances)
-    for row, it in rows.items():
-        base, p = rows[it.baseline], adjusted.get(row)
-        gains = sign * np.subtract.outer(it.seeds, base.seeds)
+    for row, pool in rows.items():
+        base, p = rows[pool.baseline], adjusted.get(row)
+        gains = sign * np.subtract.outer(pool.seeds, base.seeds)
         verdict: Literal["baseline", "better", "worse", "unclear"] = "baseline"
         if p is not None:
             is_clear = p < ALPHA and (gains.min() > 0 or gains.max() < 0)
             verdict = "unclear" if not is_clear else "better" if gains.min() > 0 else "worse"
-        low, high = np.quantile(it.resampled, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+        low, high = np.quantile(pool.resampled, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
         yield Cell(
             system=row,
             test=test,
             metric=metric,
-            score=fmean(it.seeds),
-            signature=it.signature,
+            score=fmean(pool.seeds),
+            signature=pool.signature,
             low=low,
             high=high,
-            seeds=it.seeds.tolist(),
-            baseline=it.baseline,
-            difference=fmean(it.seeds) - fmean(base.seeds),
+            seeds=pool.seeds.tolist(),
+            baseline=pool.baseline,
+            difference=fmean(pool.seeds) - fmean(base.seeds),
             p=p,
             verdict=verdict,
         )

@@ -31,7 +31,8 @@ def _chrf(totals: Floats) -> Floats:
     written, expected, matches = (totals[:, at::3] for at in range(3))
     is_used = (written > 0) & (expected > 0)
     precision, recall = (
-        _ratio((_ratio(matches, it) * is_used).sum(1), is_used.sum(1)) for it in (written, expected)
+        _ratio((_ratio(matches, side) * is_used).sum(1), is_used.sum(1))
+        for side in (written, expected)
     )
     return 100 * _ratio((1 + _BETA**2) * precision * recall, _BETA**2 * precision + recall)
 

@@ -35,14 +35,14 @@ def compute_metrics_for(
             raise InputError("these predictions are not tokens; set predict_with_generate=True")
         # The Trainer pads predictions with -100, as well as labels.
         rows = [row[row >= 0].tolist() for row in ids]
-        return [it.strip() for it in tokenizer.batch_decode(rows, skip_special_tokens=True)]
+        return [text.strip() for text in tokenizer.batch_decode(rows, skip_special_tokens=True)]
 
     def compute_metrics(prediction: Any) -> dict[str, float]:
         written = decoded(prediction[0])
         expected = decoded(prediction[1]) if references is None else references
         return {
-            parse_metric(it)[0]: score(it, written, expected, target, sources).value
-            for it in chosen
+            parse_metric(name)[0]: score(name, written, expected, target, sources).value
+            for name in chosen
         }
 
     return compute_metrics

@@ -122,7 +122,7 @@ def _nested(references: Iterable[str | Sequence[str]]) -> References:
     """Blank ones are missing: as references, BLEU would take their length for the nearest."""
     if isinstance(references, str):
         raise InputError("references is a single string; give one entry for each sentence")
-    rows = ([it] if isinstance(it, str | None) else it for it in references)
+    rows = ([entry] if isinstance(entry, str | None) else entry for entry in references)
     nested = [list(filter(str.strip, _in_nfc("references", row))) or [""] for row in rows]
     if not any(row[0] for row in nested):
         raise InputError("there is no reference to score against")

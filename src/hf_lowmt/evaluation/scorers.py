@@ -58,7 +58,7 @@ class SacreScorer(Scorer):
             references = [list(map(self._bleu.tokenizer, row)) for row in references]
         if self.name == "ter":
             for number, (line, row) in enumerate(zip(hypotheses, references, strict=True), 1):
-                _require_sentences(self.name, number, [it.split() for it in (line, *row)])
+                _require_sentences(self.name, number, [text.split() for text in (line, *row)])
         streams = list(zip_longest(*references))
         return np.array(self._metric._extract_corpus_statistics(hypotheses, streams), float)
 
@@ -85,7 +85,9 @@ class WordScorer(Scorer):
         count = {"ribes": self._ribes, "meteor": self._meteor, "f-measure": self._f}[self.name]
         rows = []
         for number, (line, row) in enumerate(zip(hypotheses, references, strict=True), 1):
-            written, *expected = sides = [self._split(it.lower()).split() for it in (line, *row)]
+            written, *expected = sides = [
+                self._split(text.lower()).split() for text in (line, *row)
+            ]
             _require_sentences(self.name, number, sides)
             rows.append(count(written, expected))
         return np.array(rows, float)
@@ -115,10 +117,10 @@ class WordScorer(Scorer):
 
     def _f(self, written: list[str], expected: list[list[str]]) -> tuple[float, float]:
         found = [
-            (200 * (Counter(written) & Counter(it)).total(), len(written) + len(it))
-            for it in expected
+            (200 * (Counter(written) & Counter(reference)).total(), len(written) + len(reference))
+            for reference in expected
         ]
-        return max(found, key=lambda it: it[0] / max(it[1], 1))
+        return max(found, key=lambda counts: counts[0] / max(counts[1], 1))
 
 
 class Judge(Protocol):
@@ -149,7 +151,7 @@ class LearnedScorer(Scorer):
         scores = self._judge.sentence_scores(
             [sources[at] if sources else "" for at in lines],
             [hypotheses[at] for at in lines],
-            [it for row in references for it in row],
+            [reference for row in references for reference in row],
         )
         means = np.bincount(lines, scores) / np.bincount(lines)
         return np.column_stack([means, np.ones(len(means))])

@@ -34,10 +34,12 @@ def compare_files(
         raise InputError("give two or more files, each with a name of its own, as in NAME=FILE")
     if aligned:
         rows = aligned_lines(list(paths.values()), encoding)
-        return sentence_similarities(list(paths), ([_in(script, it) for it in row] for row in rows))
+        return sentence_similarities(
+            list(paths), ([_in(script, cell) for cell in row] for row in rows)
+        )
     return word_similarities(
         {
-            name: (_in(script, it) for it in text_lines(path, encoding))
+            name: (_in(script, line) for line in text_lines(path, encoding))
             for name, path in paths.items()
         }
     )
@@ -47,7 +49,7 @@ def word_similarities(texts: Mapping[str, Iterable[str]]) -> Similarities:
     """From any text: each frequent word's ratio with the other language's closest, averaged."""
     counts = {name: _word_counts(name, lines) for name, lines in texts.items()}
     size = min(_MOST_WORDS, *map(len, counts.values()))
-    words = {name: [word for word, _ in it.most_common(size)] for name, it in counts.items()}
+    words = {name: [word for word, _ in words.most_common(size)] for name, words in counts.items()}
     found = {}
     for one, other in combinations(words, 2):
         ratios = cdist(words[one], words[other], scorer=LCSseq.normalized_similarity)
@@ -61,7 +63,9 @@ def sentence_similarities(names: Sequence[str], rows: Iterator[Sequence[str]]) -
     deque(rows, 0)  # Files of unequal length show only at the end.
     found = {}
     for (i, one), (j, other) in combinations(enumerate(names), 2):
-        ratios = [LCSseq.normalized_similarity(it[i], it[j]) for it in folded if it[i] and it[j]]
+        ratios = [
+            LCSseq.normalized_similarity(text[i], text[j]) for text in folded if text[i] and text[j]
+        ]
         if not ratios:
             raise InputError(f"{one} and {other} have no line with text on both sides")
         found[one, other] = fmean(ratios)

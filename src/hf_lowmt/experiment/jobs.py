@@ -36,7 +36,7 @@ def side_by_side(plan: Plan, executor: Executor, jobs: int) -> Iterator[str]:
         idle = [stack.enter_context(_worker(number, jobs)) for number in range(jobs)]
         stack.enter_context(_killing_on_failure())
         while waiting or running:
-            for name in [it for it, needed in waiting.items() if not needed][: len(idle)]:
+            for name in [system for system, needed in waiting.items() if not needed][: len(idle)]:
                 del waiting[name]
                 worker = idle.pop()
                 job = worker.submit(

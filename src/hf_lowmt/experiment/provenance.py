@@ -17,27 +17,33 @@ def provenance(plan: Plan, entries: Iterable[Entry], tests: Iterable[str] = ()) 
     """The recipe's entries behind these, and the text that went in, parents' and lexicons' too."""
     config, needed = plan.config, plan.config.in_order(entries)
     written: dict[str, dict[str, Any]] = {}
-    for section, name in [*needed, *(("tests", it) for it in tests)]:
+    for section, name in [*needed, *(("tests", test) for test in tests)]:
         if name in (entries_as_written := plan.written.get(section, {})):
             written.setdefault(section, {})[name] = without_paths(entries_as_written[name])
-    names = [it.name for it in needed if it.section == "corpora"]
-    corpora = {it: config.corpora[it] for it in names if it not in config.validation_corpora()}
+    names = [entry.name for entry in needed if entry.section == "corpora"]
+    corpora = {
+        name: config.corpora[name] for name in names if name not in config.validation_corpora()
+    }
     sources = [
-        {"name": name, "languages": it.languages, "hub": it.hub, "licence": it.licence}
-        for name, it in corpora.items()
-        if not isinstance(it, MadeCorpus)
+        {"name": name, "languages": corpus.languages, "hub": corpus.hub, "licence": corpus.licence}
+        for name, corpus in corpora.items()
+        if not isinstance(corpus, MadeCorpus)
     ]
-    for name in (it.name for it in needed if it.section == "lexicons"):
+    for name in (entry.name for entry in needed if entry.section == "lexicons"):
         # One that refers to no corpus is read from a file.
-        if (it := config.lexicons[name]).licence or not it.refers_to:
-            languages = it.rewrites(config.corpora)
+        if (lexicon := config.lexicons[name]).licence or not lexicon.refers_to:
+            languages = lexicon.rewrites(config.corpora)
             sources.append(
-                {"name": name, "languages": languages, "hub": None, "licence": it.licence}
+                {"name": name, "languages": languages, "hub": None, "licence": lexicon.licence}
             )
     return {
         "recipe": written,
         "corpora": sources,
-        "made": {name: it.maker.kind for name, it in corpora.items() if isinstance(it, MadeCorpus)},
+        "made": {
+            name: corpus.maker.kind
+            for name, corpus in corpora.items()
+            if isinstance(corpus, MadeCorpus)
+        },
     }
 
 
@@ -45,7 +51,7 @@ def without_paths(value: Any, key: str = "") -> Any:
     """With only the last part of each path."""
     if isinstance(value, dict):
         inherited = key if key in _PATH_KEYS else ""
-        return {it: without_paths(inner, inherited or it) for it, inner in value.items()}
+        return {name: without_paths(inner, inherited or name) for name, inner in value.items()}
     if isinstance(value, list):
         return [without_paths(inner, key) for inner in value]
     if not (isinstance(value, str) and value):

@@ -29,7 +29,7 @@ def corpus_upload(
     check_config_name(config)
     if not (languages := languages_of(corpus)) or not len(corpus):
         raise InputError("the corpus is empty")
-    if not all(isinstance(it, Transform) for it in transforms):
+    if not all(isinstance(transform, Transform) for transform in transforms):
         raise InputError("`transforms` rewrite a column, as SelectNoise does; map others first")
     file = scratch_file(".parquet")
     batches = _batches(corpus, transforms, originals, facts)
@@ -55,7 +55,9 @@ def corpus_upload(
         config=config,
         rows=len(corpus),
         columns=schema.names,
-        transforms=[{type(it).__name__: _settings_of(it)} for it in transforms],
+        transforms=[
+            {type(transform).__name__: _settings_of(transform)} for transform in transforms
+        ],
         facts=facts,
     )
     return Upload(repository, "dataset", {name: file}, f"corpus {config}", text, metadata)
@@ -73,21 +75,21 @@ def _batches(
         batch = dict(before)
         for transform in transforms:
             batch[transform.output_column] = transform(batch)[transform.output_column]
-        changed = {it.output_column for it in transforms}
-        yield batch | {f"original_{it}": before[it] for it in names if it in changed}
+        changed = {transform.output_column for transform in transforms}
+        yield batch | {f"original_{name}": before[name] for name in names if name in changed}
 
 
 def _with_originals(rows: Iterator[Row], originals: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
-        yield next(it for it in originals if it[:-1] == row)
+        yield next(original for original in originals if original[:-1] == row)
 
 
 def _settings_of(transform: Transform) -> dict[str, Any]:
     """Its seed, its version and all else that is a plain value; lexicons are published apart."""
     state = transform.__getstate__().items()
-    plain = {key: it for key, it in state if isinstance(it, str | int | float | tuple)}
+    plain = {key: value for key, value in state if isinstance(value, str | int | float | tuple)}
     return {
-        key: list(it) if isinstance(it, tuple) else it
-        for key, it in plain.items()
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in plain.items()
         if not key.startswith("_")
     }

@@ -57,11 +57,13 @@ def model_upload(
 ) -> Upload:
     with explained(folder):
         config = settings_in(folder / CONFIG_FILE)
-        record, names = Record.of(config, folder), sorted(it.name for it in folder.iterdir())
+        record, names = Record.of(config, folder), sorted(file.name for file in folder.iterdir())
         is_export = EXPORT_KEY in config
-        wanted = [it for it in _MODEL_FILES if is_export or it != "model.bin"]
-        files: dict[str, Path | bytes] = {it: folder / it for it in names if _is_in(wanted, it)}
-        if not (is_export or any(_is_in(_WEIGHTS, it) for it in files)):
+        wanted = [pattern for pattern in _MODEL_FILES if is_export or pattern != "model.bin"]
+        files: dict[str, Path | bytes] = {
+            name: folder / name for name in names if _is_in(wanted, name)
+        }
+        if not (is_export or any(_is_in(_WEIGHTS, name) for name in files)):
             raise InputError(f"{folder} has no safetensors weights, and pickles are not published")
         for name in files.keys() & _SETTINGS:
             files[name] = _publishable(folder / name, base_model)
@@ -75,7 +77,7 @@ def model_upload(
     base = settings_in(folder / ADAPTER_SETTINGS).get(_BASE)
     metadata["base_model"] = base_model or base or metadata.get("base_model")
     metadata.setdefault("language", list(map(short_code, record.sources + record.targets)))
-    cells = compare(it for name, it in run.scored if name == system) if run else []
+    cells = compare(scored for name, scored in run.scored if name == system) if run else []
     if facts:
         metadata["datasets"] = datasets_in(facts)
     metadata["model-index"] = (
@@ -96,12 +98,12 @@ def model_upload(
     if (published := without_markers(text)) != text:
         # A download of a published model has its whole card already.
         page = _LOCATION.sub(f"location = {json.dumps(repository)}", published)
-    left_out = [it for it in names if it not in files and it != CARD]
+    left_out = [name for name in names if name not in files and name != CARD]
     return Upload(repository, "model", files, "model", page, metadata, _MODEL_FILES, left_out)
 
 
 def _is_in(patterns: list[str], name: str) -> bool:
-    return any(fnmatch.fnmatchcase(name, it) for it in patterns)
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _publishable(file: Path, base_model: str | None) -> Path | bytes:
@@ -139,15 +141,15 @@ def _model_index(repository: str, cells: list[Cell], run: FinishedRun) -> list[M
             },
             "metrics": [
                 {
-                    "type": it["metric"],
-                    "name": LABELS[it["metric"]],
-                    "value": round(it["score"], decimals_of(it["metric"]) + 1),
-                    "args": {"signature": it["signature"]},
+                    "type": cell["metric"],
+                    "name": LABELS[cell["metric"]],
+                    "value": round(cell["score"], decimals_of(cell["metric"]) + 1),
+                    "args": {"signature": cell["signature"]},
                 }
-                for it in cells
-                if it["test"] == test
+                for cell in cells
+                if cell["test"] == test
             ],
         }
-        for test in dict.fromkeys(it["test"] for it in cells)
+        for test in dict.fromkeys(cell["test"] for cell in cells)
     ]
     return [{"name": repository.partition("/")[2], "results": results}]

@@ -105,7 +105,7 @@ def upload_of(
         raise InputError(f"{path} is not published; {_ACCEPTED}")
     lexicon = load_any(path, DEFAULT_ENCODING)
     # Any table of two columns reads as a dictionary, and a test set must not go up as one.
-    lengths = [len(it.split()) for it in lexicon] if isinstance(lexicon, Dictionary) else []
+    lengths = [len(word.split()) for word in lexicon] if isinstance(lexicon, Dictionary) else []
     if lengths and median(lengths) > _LONGEST_USUAL_ENTRY:
         raise InputError(f"{path} holds sentences, not a dictionary; push a corpus as a Dataset")
     recorded = path.parent.parent / LEXICON_FACTS / path.name

@@ -38,8 +38,8 @@ def inspect_files(
 ) -> Notes:
     """`kept` and `dropped` are as after cleaning. All else is about the `usable` rows."""
     columns = columns_of(languages)
-    codes = [it.code for it in columns]
-    check_apart(dropped_file, (table_and_column(it)[0] for it in [*files, *tests]))
+    codes = [column.code for column in columns]
+    check_apart(dropped_file, (table_and_column(file)[0] for file in [*files, *tests]))
     processor = _processor_of(model) if model else None
     held_out = {str(test): list(_test_rows(test, columns, encoding)) for test in tests}
     overlap = Overlap(row for rows in held_out.values() for row in rows)
@@ -88,9 +88,9 @@ def inspect_files(
 def _pair(corpus: Dataset, codes: list[str], places: Places) -> Notes:
     rows: Any = partial(rows_of, corpus, codes)
     slips = [
-        {"from": places[it.first], "to": places[it.last], "rows": it.last - it.first + 1}
-        | {"offset": it.offset}
-        for it in find_slips(rows)
+        {"from": places[slip.first], "to": places[slip.last], "rows": slip.last - slip.first + 1}
+        | {"offset": slip.offset}
+        for slip in find_slips(rows)
     ]
     return {
         "languages": codes,

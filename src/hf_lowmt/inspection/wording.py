@@ -82,7 +82,7 @@ def _located(found: Notes) -> str:
 def _runs(runs: Sequence[Run]) -> str:
     groups = (
         f"{unit} {', '.join(map(_run, group))}"
-        for unit, group in groupby(runs[:_RUNS_SHOWN], key=lambda it: it["unit"])
+        for unit, group in groupby(runs[:_RUNS_SHOWN], key=lambda run: run["unit"])
     )
     return "; ".join(groups) + (" and more" if len(runs) > _RUNS_SHOWN else "")
 

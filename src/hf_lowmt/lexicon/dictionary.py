@@ -78,7 +78,9 @@ class Dictionary(Mapping[str, list[str]], Lexicon):
 
     def reversed(self) -> Self:
         """From the translations to the words."""
-        return type(self)((it.translation, it.word, it.confidence) for it in self.entries())
+        return type(self)(
+            (entry.translation, entry.word, entry.confidence) for entry in self.entries()
+        )
 
     def entries(self) -> Iterator[Entry]:
         return (entry for found in self._by_key.values() for entry in found)
@@ -108,7 +110,9 @@ class Dictionary(Mapping[str, list[str]], Lexicon):
 
     def __repr__(self) -> str:
         best = [found[0] for found in self._by_key.values()]
-        differing = [it for it in best if phrase_key(it.word) != phrase_key(it.translation)]
+        differing = [
+            entry for entry in best if phrase_key(entry.word) != phrase_key(entry.translation)
+        ]
         return "\n".join(
             [
                 f"Dictionary of {len(best):,} words, {len(differing):,} of them changed:",

@@ -102,10 +102,12 @@ def read_entries(file: Path, encoding: str, counts: RowCounts | None) -> list[En
 def _rows_of(path: Path, encoding: str) -> list[NumberedCells]:
     file = only_file(files_in(path))
     if file.suffix in WORKBOOK_SUFFIXES:
-        sheets = {it.name: rows for it in sheets_of(file) if (rows := list(it.rows))}
+        sheets = {sheet.name: rows for sheet in sheets_of(file) if (rows := list(sheet.rows))}
         # A sheet of notes has one column.
         wide = {
-            name: it for name, it in sheets.items() if any(sum(map(bool, row)) > 1 for _, row in it)
+            name: rows
+            for name, rows in sheets.items()
+            if any(sum(map(bool, row)) > 1 for _, row in rows)
         }
         if len(sheets := wide or sheets) > 1:
             raise InputError(f"{file}: has tables on the sheets {', '.join(sheets)}; keep one")
@@ -116,7 +118,7 @@ def _rows_of(path: Path, encoding: str) -> list[NumberedCells]:
         ]
     check_name(Path(str(file)))
     lines = list(file_lines(file, encoding, strip=" \r\n"))
-    separator = _separator_of([it for it in lines if not _FIRST_LINE.fullmatch(it)])
+    separator = _separator_of([line for line in lines if not _FIRST_LINE.fullmatch(line)])
     return list(enumerate(_split(lines, separator, path), 1))
 
 
@@ -133,8 +135,10 @@ def _has_known_version(file: Path, first_line: str) -> bool:
 def _separator_of(lines: list[str]) -> str:
     """The first that is in at least half of the lines. MUSE's files have only spaces."""
     filled = [line for line in lines if line.strip()]
-    shares = {it: sum(it in line for line in filled) for it in _SEPARATORS}
-    return next((it for it in _SEPARATORS if 2 * shares[it] >= len(filled)), "\t")
+    shares = {separator: sum(separator in line for line in filled) for separator in _SEPARATORS}
+    return next(
+        (separator for separator in _SEPARATORS if 2 * shares[separator] >= len(filled)), "\t"
+    )
 
 
 def _split(lines: list[str], separator: str, file: Path) -> Iterator[list[str]]:
@@ -143,7 +147,9 @@ def _split(lines: list[str], separator: str, file: Path) -> Iterator[list[str]]:
         try:
             [cells] = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
         except csv.Error:
-            if line.count('"') % 2 and any(it.count('"') % 2 for it in lines[number : number + 5]):
+            if line.count('"') % 2 and any(
+                line.count('"') % 2 for line in lines[number : number + 5]
+            ):
                 raise InputError(
                     f"{file}, line {number}: a cell in quotes runs on over several lines; take "
                     "out its line breaks, or the stray quote"
@@ -155,7 +161,9 @@ def _split(lines: list[str], separator: str, file: Path) -> Iterator[list[str]]:
 def _columns_under(cells: list[str]) -> list[int]:
     """Where the word, the translation and any confidence are, if these cells are headings."""
     names = [cell.lower() for cell in cells]
-    sides = [at for at, it in enumerate(cells) if names[at] in _HEADINGS or names_a_language(it)]
+    sides = [
+        at for at, cell in enumerate(cells) if names[at] in _HEADINGS or names_a_language(cell)
+    ]
     if len(sides) != 2 or names[sides[0]] == names[sides[1]]:
         return []
     if [_HEADINGS.get(names[at]) for at in sides] == [1, 0]:

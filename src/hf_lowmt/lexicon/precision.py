@@ -44,7 +44,7 @@ def score_dictionary(
         right += (phrase_key(found[0].translation) if found else key) in accepted
         copied += key in accepted
         covered += bool(found)
-    return Precision(len(asked), *(100 * it / len(asked) for it in (right, copied, covered)))
+    return Precision(len(asked), *(100 * count / len(asked) for count in (right, copied, covered)))
 
 
 def attested_words(
@@ -56,7 +56,7 @@ def attested_words(
         word
         for word, translations in reference.items()
         if ones[phrase_key(word)] >= min_count
-        and any(others[phrase_key(it)] >= min_count for it in translations)
+        and any(others[phrase_key(translation)] >= min_count for translation in translations)
     ]
 
 

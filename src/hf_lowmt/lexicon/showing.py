@@ -40,10 +40,15 @@ def looked_up(lexicon: Lexicon, text: str) -> str:
     found: list[tuple[str, float]]
     match lexicon:
         case Dictionary():
-            found = [(it.translation, it.confidence) for it in lexicon.entries_of(phrase_key(text))]
+            found = [
+                (entry.translation, entry.confidence)
+                for entry in lexicon.entries_of(phrase_key(text))
+            ]
         case PhraseTable():
             key = word_keys(text)
-            found = [(it.target, it.probability) for it in lexicon if word_keys(it.source) == key]
+            found = [
+                (pair.target, pair.probability) for pair in lexicon if word_keys(pair.source) == key
+            ]
         case SpellingModel():
             found = list(lexicon.words.get(entry_key(text), {}).items())
         case CandidatePool():

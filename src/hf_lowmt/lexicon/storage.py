@@ -114,7 +114,9 @@ def _dense_json(value: object, levels: int, indent: str = "\n") -> str:
         return json.dumps(value, ensure_ascii=False)
     inner = f"{indent}  "
     if isinstance(value, list):
-        return f"[{','.join(inner + _dense_json(it, levels - 1, inner) for it in value)}{indent}]"
+        return (
+            f"[{','.join(inner + _dense_json(item, levels - 1, inner) for item in value)}{indent}]"
+        )
     entries = (
         f"{inner}{_dense_json(key, 0)}: {_dense_json(item, levels - 1, inner)}"
         for key, item in value.items()

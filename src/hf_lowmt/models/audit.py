@@ -43,13 +43,18 @@ class Audit:
     def missing(self) -> Counter[str]:
         """The characters that have no token, in words that no longer token covers either."""
         has = self.processor.vocabularies[self.side].has
-        return _chosen(self._in_unknown_words, lambda it: it != WORD_START and not has(it))
+        return _chosen(
+            self._in_unknown_words, lambda character: character != WORD_START and not has(character)
+        )
 
     def normalized_away(self) -> Counter[str]:
         """The letters, marks and joiners that the tokenizer's normaliser changes or removes."""
         normalize = self.processor.vocabularies[self.side].normalize
         return _chosen(
-            self._prepared, lambda it: _SPELLS.match(it) and _lacks(normalize(f"0{it}0"), it)
+            self._prepared,
+            lambda character: (
+                _SPELLS.match(character) and _lacks(normalize(f"0{character}0"), character)
+            ),
         )
 
     def not_kept_by(self, processor: Processor) -> Counter[str]:
@@ -61,12 +66,18 @@ class Audit:
             )
             returned = vocabulary.decode(vocabulary.encode(probes, ended=False))
             back = dict(zip(typed, processor.restored(returned, language), strict=True))
-            lost += _chosen(typed, lambda it, back=back: _lacks(back[it], it))
+            lost += _chosen(typed, lambda character, back=back: _lacks(back[character], character))
         return lost
 
 
 def _chosen(counts: Counter[str], applies: Callable[..., object]) -> Counter[str]:
-    return Counter({it: n for it, n in counts.most_common() if not it.isspace() and applies(it)})
+    return Counter(
+        {
+            character: n
+            for character, n in counts.most_common()
+            if not character.isspace() and applies(character)
+        }
+    )
 
 
 def _lacks(text: str, character: str) -> bool:

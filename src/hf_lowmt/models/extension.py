@@ -39,9 +39,15 @@ class Extension:
         if not base.tags and len({target for _, target in self.directions}) == 1:
             return
         self.tags = dict(base.record.tags)
-        tagged = [it[SIDES.index(side)] for it in self.directions for side in base.tagged_sides]
+        tagged = [
+            direction[SIDES.index(side)]
+            for direction in self.directions
+            for side in base.tagged_sides
+        ]
         # A language whose tag is its own by name keeps it, so these come first.
-        codes = sorted(dict.fromkeys(tagged), key=lambda it: base.find_tag(it) != base.new_tag(it))
+        codes = sorted(
+            dict.fromkeys(tagged), key=lambda code: base.find_tag(code) != base.new_tag(code)
+        )
         taken: set[str] = set()
         for code in codes:
             tag = base.find_tag(code)
@@ -79,8 +85,10 @@ class Extension:
         additions, rows = {}, {}
         for side in SIDES:
             sides = SIDES if self.base.shares_ids else (side,)
-            kept = sorted({character for it in sides for character in shielded[it]})
-            characters = sorted({*kept, *(character for it in sides for character in missing[it])})
+            kept = sorted({character for shared in sides for character in shielded[shared]})
+            characters = sorted(
+                {*kept, *(character for shared in sides for character in missing[shared])}
+            )
             tags = self.new_tags if self.base.tag_vocabulary in sides else {}
             additions[side], rows[side] = self._numbered(side, tags, characters, kept)
         self.base.save_vocabularies(folder, additions)
@@ -108,7 +116,7 @@ class Extension:
         rows: list[NewRow] = []
         for token in tokens:
             if token in tags:
-                like = [old[it] for it in tags[token]] or [old["</s>"]]
+                like = [old[tag] for tag in tags[token]] or [old["</s>"]]
                 spread = _SPREAD / 5 if any(row.like == like for row in rows) else 0.0
             else:
                 like, spread = _similar_characters(token, vocabulary), _SPREAD
@@ -120,4 +128,4 @@ def _similar_characters(character: str, vocabulary: Vocabulary) -> list[int]:
     """The letter without its accent, in lower case or in Devanagari; none if it has no token."""
     bare = unicodedata.normalize("NFKD", character)[0]
     similar = [character.lower(), bare, bare.lower(), convert_any_script(character, "Deva")]
-    return [vocabulary.ids[it] for it in similar if it in vocabulary.ids][:1]
+    return [vocabulary.ids[letter] for letter in similar if letter in vocabulary.ids][:1]

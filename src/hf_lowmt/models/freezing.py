@@ -26,7 +26,7 @@ class Trainable:
 
     def count(self, model: PreTrainedModel) -> int:
         held = sum(len(rows) * weight.size(1) for weight, rows in self.held_rows.items())
-        return sum(it.numel() for it in model.parameters() if it.requires_grad) - held
+        return sum(weight.numel() for weight in model.parameters() if weight.requires_grad) - held
 
 
 def freeze_stacks(model: PreTrainedModel, frozen: Frozen) -> None:
@@ -76,7 +76,9 @@ def _zeroing(rows: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
 def _weights_of(part: str, stack: Any, layers: int | None) -> Iterator[torch.nn.Parameter]:
     if layers is None:
         return stack.parameters()  # type: ignore[no-any-return]
-    all_layers = next(it for it in stack.modules() if isinstance(it, torch.nn.ModuleList))
+    all_layers = next(
+        module for module in stack.modules() if isinstance(module, torch.nn.ModuleList)
+    )
     if layers > len(all_layers):
         raise InputError(f"the {part} has {len(all_layers)} layers; {layers} cannot be frozen")
     return all_layers[:layers].parameters()

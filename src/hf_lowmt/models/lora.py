@@ -89,7 +89,7 @@ def _check_targets(
     model: PreTrainedModel, targets: Sequence[str], embeddings: Collection[str]
 ) -> None:
     """peft passes over a misspelt name, and would merge an output layer into tied embeddings."""
-    linear = [name for name, it in model.named_modules() if isinstance(it, torch.nn.Linear)]
+    linear = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
     layers = [f".{name}" for name in linear if name not in embeddings]
     for target in () if isinstance(targets, str) else targets:
         if not any(layer.endswith(f".{target}") for layer in layers):

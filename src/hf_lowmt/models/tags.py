@@ -19,7 +19,7 @@ def find_tag(code: str, tags: Mapping[str, str]) -> str | None:
         names += names_of(code)
     found = (name for name in names if name in tags)
     # A macrolanguage's code, such as swa_Latn, finds its main member's tag, swh_Latn.
-    members = (it for it in tags if it.endswith(code[3:]) and _is_same_language(it, code))
+    members = (name for name in tags if name.endswith(code[3:]) and _is_same_language(name, code))
     return next((tags[name] for name in chain(found, members)), None)
 
 

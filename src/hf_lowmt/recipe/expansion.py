@@ -47,7 +47,9 @@ class Expansion:
         """The name in the file of each entry, by section and expanded name."""
         self._references = _sections_by_key()
         self._axes: dict[tuple[str, str], list[_Axis]] = {}
-        self._written = {it: data[it] for it in SECTIONS if isinstance(data.get(it), dict)}
+        self._written = {
+            section: data[section] for section in SECTIONS if isinstance(data.get(section), dict)
+        }
         self.data |= {section: {} for section in self._written}
         for section, written in self._written.items():
             for name in written:
@@ -70,7 +72,7 @@ class Expansion:
         for place, key, value in _values(entry, (section, name)):
             if _is_sweep(value):
                 found.append(axis := _axis(value, key, place))
-                if any(self._axes_behind(key, it) for it in axis.values):
+                if any(self._axes_behind(key, choice) for choice in axis.values):
                     raise SettingError(place, "a sweep cannot list an entry that is itself swept")
             found += self._axes_behind(key, value)
         self._axes[section, name] = axes = list(dict.fromkeys(found))
@@ -143,7 +145,7 @@ def _axis(sweep: dict[str, Any], key: str, place: Place) -> _Axis:
         and len(sweep) == 1
         and isinstance(values, list)
         and values
-        and all(isinstance(part, str | int | float) for it in values for part in _parts(it))
+        and all(isinstance(part, str | int | float) for choice in values for part in _parts(choice))
     ):
         raise SettingError(place, "accepted in place of one value: {sweep: [VALUE, VALUE, ...]}")
     return _Axis(key, _hashable(values))
@@ -154,11 +156,11 @@ def _parts(value: Any) -> Any:
 
 
 def _hashable(values: list[Any]) -> tuple[Any, ...]:
-    return tuple(tuple(it) if isinstance(it, list) else it for it in values)
+    return tuple(tuple(value) if isinstance(value, list) else value for value in values)
 
 
 def _named(name: str, axes: list[_Axis], choices: _Choices) -> str:
-    labels = ("-".join(PurePath(str(it)).name for it in _parts(choices[axis])) for axis in axes)
+    labels = ("-".join(PurePath(str(part)).name for part in _parts(choices[axis])) for axis in axes)
     ending = "".join(f".{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
     return name + ending.replace(":", "-")
 

@@ -37,15 +37,23 @@ class TestView:
     def __init__(self, run: FinishedRun, name: str) -> None:
         self.name, self.about, self._metric = name, run.tests[name], main_metric(run)
         self._run, self._rows = run, run.test_rows(name)
-        found = [it for it in run.scored if (it[1].test, it[1].metric) == (name, self._metric)]
-        self._statistics = {system: it.statistics for system, it in found}
+        found = [
+            entry
+            for entry in run.scored
+            if (entry[1].test, entry[1].metric) == (name, self._metric)
+        ]
+        self._statistics = {system: scored.statistics for system, scored in found}
         self._written = {system: run.translations(system, name) for system, _ in found}
-        cells = [it for it in run.cells if (it["test"], it["metric"]) == (name, self._metric)]
-        first_seeds = {it.row: system for system, it in reversed(found)}
-        clearest = max(cells, key=lambda it: (it["verdict"] == "better", abs(it["difference"])))
+        cells = [
+            cell for cell in run.cells if (cell["test"], cell["metric"]) == (name, self._metric)
+        ]
+        first_seeds = {scored.row: system for system, scored in reversed(found)}
+        clearest = max(
+            cells, key=lambda cell: (cell["verdict"] == "better", abs(cell["difference"]))
+        )
         shown = [
             first_seeds[cells[0]["baseline"]],
-            *(it.system for it in run.recommendations if it.system in self._written),
+            *(choice.system for choice in run.recommendations if choice.system in self._written),
             first_seeds[clearest["system"]],
         ]
         self.shown = list(dict.fromkeys(shown))
@@ -57,19 +65,21 @@ class TestView:
         for letter, times in letters.items():
             scripts[script_name(letter)] += times
         del scripts[None]
-        usual = {it for it, n in scripts.items() if n >= _SHARE_OF_A_SCRIPT * scripts.total()}
+        usual = {
+            script for script, n in scripts.items() if n >= _SHARE_OF_A_SCRIPT * scripts.total()
+        }
         expected = [{None, main_script(Counter(row[1])), *usual} for row in self._rows]
         return {
             system: Faults(
-                sum(not it for it in lines),
+                sum(not line for line in lines),
                 self._run.systems[system]["cut_off"][self.name],
                 sum(
-                    loops(it) and not loops(row[1])
-                    for it, row in zip(lines, self._rows, strict=True)
+                    loops(line) and not loops(row[1])
+                    for line, row in zip(lines, self._rows, strict=True)
                 ),
                 sum(
-                    main_script(Counter(it)) not in own
-                    for it, own in zip(lines, expected, strict=True)
+                    main_script(Counter(line)) not in own
+                    for line, own in zip(lines, expected, strict=True)
                 ),
             )
             for system, lines in self._written.items()
@@ -84,20 +94,23 @@ class TestView:
         sources = [row[0] for row in self._rows]
         yield self._in_buckets("By length", "characters of the source", list(map(len, sources)))
         label = "ARI of the source (higher is harder)"
-        yield self._in_buckets("By readability", label, [round(readability(it)) for it in sources])
+        yield self._in_buckets(
+            "By readability", label, [round(readability(source)) for source in sources]
+        )
         yield from self._ter_against_bleu()
 
     def _in_buckets(self, title: str, label: str, values: Sequence[int]) -> Chart:
         measured = np.array(values)
         edges = np.quantile(measured, np.arange(1, _BUCKETS) / _BUCKETS)
         numbers = np.searchsorted(edges, measured)
-        buckets = [numbers == it for it in np.unique(numbers)]
+        buckets = [numbers == number for number in np.unique(numbers)]
         names = [
-            f"{_span(measured[it].min(), measured[it].max())} (n={it.sum()})" for it in buckets
+            f"{_span(measured[bucket].min(), measured[bucket].max())} (n={bucket.sum()})"
+            for bucket in buckets
         ]
 
         def scores(statistics: Floats) -> list[tuple[float, float]]:
-            totals = np.array([statistics[it].sum(0) for it in buckets])
+            totals = np.array([statistics[bucket].sum(0) for bucket in buckets])
             return list(enumerate(FORMULAS[self._metric](totals).tolist()))
 
         series = {system: scores(self._statistics[system]) for system in self.shown}
@@ -108,11 +121,13 @@ class TestView:
         if not (lines := _spread(short, _TER_SENTENCES)):
             return
         references, target = [self._rows[at][1:2] for at in lines], self.about["direction"][1]
-        bleu, ter = (Scoring(it, references, target) for it in ("bleu", "ter"))
+        bleu, ter = (Scoring(metric, references, target) for metric in ("bleu", "ter"))
         series = {}
         for system in self.shown:
             written = [self._written[system][at][: 2 * _TER_CHARACTERS] for at in lines]
-            both = (FORMULAS[it.name](it.statistics(written)).tolist() for it in (bleu, ter))
+            both = (
+                FORMULAS[scores.name](scores.statistics(written)).tolist() for scores in (bleu, ter)
+            )
             series[system] = list(zip(*both, strict=True))
         title = f"TER against BLEU, for {len(lines)} sentences"
         yield chart(title, ("BLEU", "TER (lower is better)"), series, is_joined=False)
@@ -120,7 +135,7 @@ class TestView:
 
 def readability(text: str) -> float:
     """The Automated Readability Index (Senter and Smith, 1967), which was made for English."""
-    words = max(sum(bool(_LETTER_OR_DIGIT.search(it)) for it in text.split()), 1)
+    words = max(sum(bool(_LETTER_OR_DIGIT.search(word)) for word in text.split()), 1)
     letters, sentences = len(_LETTER_OR_DIGIT.findall(text)), len(_SENTENCE_END.findall(text)) + 1
     return 4.71 * letters / words + 0.5 * words / sentences - 21.43
 

@@ -33,7 +33,7 @@ def chart(
     """With `categories`, each x is the number of one of them."""
     xs, ys = zip(*(point for points in series.values() for point in points), strict=True)
     across, up = _ticks(xs), _ticks(ys)
-    names: dict[float, str] = {it: f"{it:,g}" for it in across}
+    names: dict[float, str] = {tick: f"{tick:,g}" for tick in across}
     names = dict(enumerate(categories)) if categories else names
     first, last = (-0.5, len(categories) - 0.5) if categories else (across[0], across[-1])
 
@@ -49,7 +49,9 @@ def chart(
         if points
     }
     x_ticks = [(x_of(value), name) for value, name in names.items()]
-    return Chart(title, *labels, x_ticks, [(y_of(it), f"{it:,g}") for it in up], placed, is_joined)
+    return Chart(
+        title, *labels, x_ticks, [(y_of(tick), f"{tick:,g}") for tick in up], placed, is_joined
+    )
 
 
 def _ticks(values: Sequence[float]) -> list[float]:
@@ -58,5 +60,5 @@ def _ticks(values: Sequence[float]) -> list[float]:
     if high - low < 1e-6:
         low, high = low - 1, high + 1
     power = 10.0 ** floor(log10(rough := (high - low) / _TICKS))
-    step = next(it * power for it in (1, 2, 5, 10) if it * power >= rough)
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
     return [round(at * step, 9) for at in range(floor(low / step), ceil(high / step) + 1)]

@@ -31,7 +31,7 @@ def write_report(run: FinishedRun) -> Path:
     write_json(comparison, run.cells)
     write_text(markdown, summary(run) + "\n")
     write_text(latex, table.latex_tables(run.cells) + "\n")
-    taken = {it["test"] for it in run.results}
+    taken = {result["test"] for result in run.results}
     html = _template().render(
         run=run,
         verdict=verdict(run),
@@ -49,7 +49,7 @@ def write_report(run: FinishedRun) -> Path:
 
 def summary(run: FinishedRun) -> str:
     """The tables and the verdict, in Markdown."""
-    paragraphs = (markdown_text(it, in_table=False) for it in verdict(run))
+    paragraphs = (markdown_text(paragraph, in_table=False) for paragraph in verdict(run))
     return "\n\n".join(filter(None, [table.markdown_tables(run.cells), *paragraphs]))
 
 
@@ -74,8 +74,12 @@ def _learning_curves(run: FinishedRun) -> Iterator[Chart]:
         groups: dict[str, list[tuple[str, list[tuple[float, float]]]]] = {}
         for name, about in run.systems.items():
             by_step = run.notes(name, "training").get(f"validation_{measure}_by_step", {})
-            if curve := [(float(step), it) for step, it in by_step.items() if isfinite(it)]:
-                sets = ", ".join(f"{it} ({' to '.join(way)})" for it, way in about["validation"])
+            if curve := [
+                (float(step), value) for step, value in by_step.items() if isfinite(value)
+            ]:
+                sets = ", ".join(
+                    f"{corpus} ({' to '.join(way)})" for corpus, way in about["validation"]
+                )
                 groups.setdefault(sets, []).append((name, curve))
         for sets, curves in groups.items():
             for start in range(0, len(curves), _CURVES_A_CHART):
@@ -84,13 +88,16 @@ def _learning_curves(run: FinishedRun) -> Iterator[Chart]:
 
 def _sweeps(run: FinishedRun) -> Iterator[Chart]:
     """A chart for each swept key, with the other keys held still."""
-    metric, swept = main_metric(run), {it["row"] for it in run.systems.values() if it["is_swept"]}
+    metric, swept = (
+        main_metric(run),
+        {about["row"] for about in run.systems.values() if about["is_swept"]},
+    )
     found: dict[tuple[str, str], dict[str, dict[str, float]]] = {}
     for cell in run.cells:
         if cell["metric"] == metric and (row := cell["system"]) in swept:
-            for it in _SWEPT.finditer(row):
-                tests = found.setdefault((row[: it.start()] + row[it.end() :], it[1]), {})
-                tests.setdefault(cell["test"], {})[it[2]] = cell["score"]
+            for match in _SWEPT.finditer(row):
+                tests = found.setdefault((row[: match.start()] + row[match.end() :], match[1]), {})
+                tests.setdefault(cell["test"], {})[match[2]] = cell["score"]
     for (system, key), tests in found.items():
         values = list(dict.fromkeys(value for scores in tests.values() for value in scores))
         series = {
@@ -102,11 +109,11 @@ def _sweeps(run: FinishedRun) -> Iterator[Chart]:
 
 def _similarity(run: FinishedRun) -> Iterator[Chart]:
     metric, series = main_metric(run), dict[str, list[tuple[float, float]]]()
-    for name, it in run.scored:
-        alike = run.systems[name]["similarity"].get(it.test)
-        if it.metric == metric and alike is not None:
-            series.setdefault(it.row, []).append((alike, it.score))
-    rows = [it for it in series.items() if len({alike for alike, _ in it[1]}) > 1]
+    for name, scored in run.scored:
+        alike = run.systems[name]["similarity"].get(scored.test)
+        if scored.metric == metric and alike is not None:
+            series.setdefault(scored.row, []).append((alike, scored.score))
+    rows = [line for line in series.items() if len({alike for alike, _ in line[1]}) > 1]
     for start in range(0, len(rows), _CURVES_A_CHART):
         labels = "similarity of the test's language to the trained one, %", LABELS[metric]
         yield chart(
@@ -120,13 +127,13 @@ def _gathered(run: FinishedRun, kind: str) -> list[tuple[str, Notes, list[str]]]
     for name in run.systems:
         for key, notes in run.notes(name, kind).items():
             found.setdefault(f"{key} {notes}", (key, notes, []))[2].append(name)
-    return sorted(found.values(), key=lambda it: it[0])
+    return sorted(found.values(), key=lambda point: point[0])
 
 
 def _examples(run: FinishedRun) -> list[tuple[str, Notes]]:
     """Each augmentation of each corpus once, with the first system that has it."""
     found: dict[tuple[str, str], tuple[str, Notes]] = {}
     for name, about in run.systems.items():
-        for it in about["examples"]:
-            found.setdefault((it["method"], it["corpus"]), (name, it))
+        for example in about["examples"]:
+            found.setdefault((example["method"], example["corpus"]), (name, example))
     return list(found.values())

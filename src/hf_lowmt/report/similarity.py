@@ -17,7 +17,7 @@ _DARK_FROM = 60
 
 def similarity_table(similarities: Similarities) -> str:
     rows = [
-        [name, *row.values(), max((it for it in row if it != name), key=row.__getitem__)]
+        [name, *row.values(), max((other for other in row if other != name), key=row.__getitem__)]
         for name, row in similarities.items()
     ]
     headers = ["LCS %", *similarities, "closest"]

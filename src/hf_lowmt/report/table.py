@@ -25,34 +25,37 @@ class Table(NamedTuple):
 
     @property
     def headers(self) -> list[str]:
-        tests = (ZERO_SHOT_MEAN if it.startswith(ZERO_SHOT_MEAN) else it for it in self.tests)
+        tests = (ZERO_SHOT_MEAN if test.startswith(ZERO_SHOT_MEAN) else test for test in self.tests)
         return [LABELS[self.metric], *tests]
 
     @property
     def notes(self) -> list[str]:
         cells = [cell for row in self.rows.values() for cell in row if cell]
-        by_test = {it["test"]: it["baseline"] for it in cells}
+        by_test = {cell["test"]: cell["baseline"] for cell in cells}
         [(usual, _)] = Counter(by_test.values()).most_common(1)
-        baselines = [usual, *(f"on {test}, {it}" for test, it in by_test.items() if it != usual)]
-        signatures = dict.fromkeys(it["signature"] for it in cells)
+        baselines = [
+            usual,
+            *(f"on {test}, {metrics}" for test, metrics in by_test.items() if metrics != usual),
+        ]
+        signatures = dict.fromkeys(cell["signature"] for cell in cells)
         means = (
-            f"The {it.replace(' (', ' is of ')[:-1]}."
-            for it in self.tests
-            if it.startswith(ZERO_SHOT_MEAN)
+            f"The {test.replace(' (', ' is of ')[:-1]}."
+            for test in self.tests
+            if test.startswith(ZERO_SHOT_MEAN)
         )
         return [f"Baseline: {'; '.join(baselines)}.", *means, *signatures]
 
 
 def tables_of(cells: Sequence[Cell]) -> Iterator[Table]:
     for metric in dict.fromkeys(cell["metric"] for cell in cells):
-        found = {(it["system"], it["test"]): it for it in cells if it["metric"] == metric}
+        found = {(cell["system"], cell["test"]): cell for cell in cells if cell["metric"] == metric}
         systems, tests = (list(dict.fromkeys(side)) for side in zip(*found, strict=True))
         groups: list[set[str]] = []
         for system in systems:
             own = {test for test in tests if (system, test) in found}
-            joined = own.union(*(it for it in groups if it & own))
-            groups = [*(it for it in groups if not it & own), joined]
-        for group in sorted(groups, key=lambda it: min(map(tests.index, it))):
+            joined = own.union(*(group for group in groups if group & own))
+            groups = [*(group for group in groups if not group & own), joined]
+        for group in sorted(groups, key=lambda group: min(map(tests.index, group))):
             columns = tuple(test for test in tests if test in group)
             rows = {system: [found.get((system, test)) for test in columns] for system in systems}
             yield Table(metric, columns, {name: row for name, row in rows.items() if any(row)})
@@ -62,7 +65,7 @@ def cell_text(cell: Cell | None) -> str:
     if cell is None:
         return "-"
     score, low, high = (
-        number(it, cell["metric"]) for it in (cell["score"], cell["low"], cell["high"])
+        number(value, cell["metric"]) for value in (cell["score"], cell["low"], cell["high"])
     )
     spread = f" ±{number(stdev(cell['seeds']), cell['metric'])}" if cell["seeds"][1:] else ""
     return f"{score}{spread} [{low}, {high}]{MARKS.get(cell['verdict'], '')}"
@@ -102,15 +105,15 @@ def file_table(cells: Sequence[Cell]) -> str:
     """For `hf-lowmt score`: a line for each metric and system."""
     rows = [
         [
-            LABELS[it["metric"]],
-            markdown_text(it["system"]),
-            cell_text(it),
-            "" if it["p"] is None else number(it["difference"], it["metric"], "+"),
-            "" if it["p"] is None else f"{it['p']:.4f}",
+            LABELS[cell["metric"]],
+            markdown_text(cell["system"]),
+            cell_text(cell),
+            "" if cell["p"] is None else number(cell["difference"], cell["metric"], "+"),
+            "" if cell["p"] is None else f"{cell['p']:.4f}",
         ]
-        for it in cells
+        for cell in cells
     ]
     headers = ["metric", "system", "score", "difference", "p"]
-    signatures = dict.fromkeys(f"{LABELS[it['metric']]}: {it['signature']}" for it in cells)
+    signatures = dict.fromkeys(f"{LABELS[cell['metric']]}: {cell['signature']}" for cell in cells)
     table = tabulate(rows, headers, "github", disable_numparse=True)
     return "\n\n".join([table, "\n".join(signatures), METHOD])

@@ -11,19 +11,21 @@ _FEW_SENTENCES = 200
 
 
 def main_metric(run: FinishedRun) -> str:
-    metrics = [it["metric"] for it in run.results]
+    metrics = [result["metric"] for result in run.results]
     return "chrf" if "chrf" in metrics or not metrics else metrics[0]
 
 
 def verdict(run: FinishedRun) -> list[str]:
     """Paragraphs: the recommendations, then each test, then what to bear in mind."""
-    cells = [it for it in run.cells if it["metric"] == main_metric(run)]
-    paragraphs = [" ".join(_recommending(it, run, cells)) for it in run.recommendations]
+    cells = [cell for cell in run.cells if cell["metric"] == main_metric(run)]
+    paragraphs = [" ".join(_recommending(choice, run, cells)) for choice in run.recommendations]
     if run.unfinished:
         paragraphs.append(f"Not finished, and so not compared: {', '.join(run.unfinished)}.")
-    validated = [way for it in run.recommendations for way in it.directions]
-    taken = {name: it for name, it in run.tests.items() if any(c["test"] == name for c in cells)}
-    others = [it["direction"] for it in taken.values() if it["direction"] not in validated]
+    validated = [way for choice in run.recommendations for way in choice.directions]
+    taken = {
+        name: test for name, test in run.tests.items() if any(c["test"] == name for c in cells)
+    }
+    others = [test["direction"] for test in taken.values() if test["direction"] not in validated]
     if others or not validated:
         ways = f" for {_directions(others)}" if others else ""
         paragraphs.append(
@@ -31,12 +33,14 @@ def verdict(run: FinishedRun) -> list[str]:
             "scores would flatter the choice."
         )
     for test in taken:
-        paragraphs += _on_test(test, [it for it in cells if it["test"] == test])
-    if len({it["system"] for it in cells}) > 1 and any(len(it["seeds"]) == 1 for it in cells):
+        paragraphs += _on_test(test, [cell for cell in cells if cell["test"] == test])
+    if len({cell["system"] for cell in cells}) > 1 and any(
+        len(cell["seeds"]) == 1 for cell in cells
+    ):
         paragraphs.append(
             "Where a system has one seed, training it again could give another result."
         )
-    if small := [name for name, it in taken.items() if it["sentences"] < _FEW_SENTENCES]:
+    if small := [name for name, test in taken.items() if test["sentences"] < _FEW_SENTENCES]:
         paragraphs.append(
             f"With under {_FEW_SENTENCES} sentences, only large differences show on "
             f"{', '.join(small)}."
@@ -45,7 +49,7 @@ def verdict(run: FinishedRun) -> list[str]:
 
 
 def _recommending(choice: Recommendation, run: FinishedRun, cells: list[Cell]) -> Iterator[str]:
-    others = {row: it for row, it in choice.chrf_by_row.items() if row != choice.row}
+    others = {row: chrf for row, chrf in choice.chrf_by_row.items() if row != choice.row}
     own = f"chrF {choice.chrf_by_row[choice.row]:.1f} on validation"
     if others:
         second = max(others, key=others.__getitem__)
@@ -69,9 +73,13 @@ def _on_test(test: str, cells: list[Cell]) -> Iterator[str]:
     parts = []
     for kind, words in {"better": "clearly better", "worse": "clearly worse"}.items():
         found = sorted(
-            (it for it in cells if it["verdict"] == kind), key=lambda it: -abs(it["difference"])
+            (cell for cell in cells if cell["verdict"] == kind),
+            key=lambda cell: -abs(cell["difference"]),
         )
-        names = [f"{it['system']} ({number(it['difference'], it['metric'], '+')})" for it in found]
+        names = [
+            f"{cell['system']} ({number(cell['difference'], cell['metric'], '+')})"
+            for cell in found
+        ]
         parts += [f"{words}: {', '.join(names)}"] if names else []
     if len(cells) > 1:
         against = f"in {LABELS[cells[0]['metric']]} against {cells[0]['baseline']}"
@@ -79,4 +87,6 @@ def _on_test(test: str, cells: list[Cell]) -> Iterator[str]:
 
 
 def _directions(directions: list[list[str]]) -> str:
-    return ", ".join(dict.fromkeys(" to ".join(map(english_name, it)) for it in directions))
+    return ", ".join(
+        dict.fromkeys(" to ".join(map(english_name, direction)) for direction in directions)
+    )

@@ -65,7 +65,7 @@ def languages_after(languages: Sequence[str], direction: Direction) -> list[str]
         raise InputError(unknown("language of the text", read, languages))
     if written in languages:
         raise InputError(f"the text holds {written} already; leave it out of its languages")
-    return [written, *([it for it in languages if it != read] or languages)]
+    return [written, *([code for code in languages if code != read] or languages)]
 
 
 def synthetic_rows(
@@ -75,6 +75,6 @@ def synthetic_rows(
     real = [held.index(code) for code in languages_after(held, shards.direction)[1:]]
     if shards.rows < len(shards.text):
         counts.dropped["over_ratio"] += len(shards.text) - shards.rows
-    on_pairs = {reason: lambda it, rule=rule: rule(it[1]) for reason, rule in rules.items()}
+    on_pairs = {reason: lambda pair, rule=rule: rule(pair[1]) for reason, rule in rules.items()}
     for row, translation in keep_rows(shards.translated(), on_pairs, counts):
         yield translation.text, *(row[at] for at in real)

@@ -27,7 +27,9 @@ def drop_rules(
 ) -> dict[str, Callable[[Translated], bool]]:
     """Words are not counted in a script without spaces, and its lengths compare loosely."""
     checked_count("min_words", min_words)
-    read_is_spaced, written_is_spaced = (script_of(it) not in _WITHOUT_SPACES for it in direction)
+    read_is_spaced, written_is_spaced = (
+        script_of(code) not in _WITHOUT_SPACES for code in direction
+    )
     if max_ratio is None:
         max_ratio = MAX_RATIO if read_is_spaced == written_is_spaced else cleaning.MAX_RATIO
     if not max_ratio >= 1:
@@ -38,13 +40,13 @@ def drop_rules(
         return any(is_spaced and _words(text) < min_words for text, is_spaced in sides)
 
     return {
-        "blank": lambda it: not (has_letters(it.original) and has_letters(it.text)),
-        "copy": lambda it: comparison_key(it.text) == comparison_key(it.original),
-        "loop": lambda it: loops(it.text) and (it.reached_limit or not loops(it.original)),
-        "length_limit": lambda it: it.reached_limit,
-        "one_word": lambda it: written_is_spaced and _words(it.text) == 1 < min_words,
+        "blank": lambda pair: not (has_letters(pair.original) and has_letters(pair.text)),
+        "copy": lambda pair: comparison_key(pair.text) == comparison_key(pair.original),
+        "loop": lambda pair: loops(pair.text) and (pair.reached_limit or not loops(pair.original)),
+        "length_limit": lambda pair: pair.reached_limit,
+        "one_word": lambda pair: written_is_spaced and _words(pair.text) == 1 < min_words,
         "too_short": is_too_short,
-        "length_ratio": lambda it: cleaning.length_ratio((it.original, it.text)) > max_ratio,
+        "length_ratio": lambda pair: cleaning.length_ratio((pair.original, pair.text)) > max_ratio,
     }
 
 

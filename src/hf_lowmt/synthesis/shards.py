@@ -38,7 +38,11 @@ class Shards:
         return min(len(self.text), self.limit or len(self.text))
 
     def missing(self) -> list[int]:
-        return [it for it in range(ceil(self.rows / self.size)) if not self._file(it).is_file()]
+        return [
+            number
+            for number in range(ceil(self.rows / self.size))
+            if not self._file(number).is_file()
+        ]
 
     def translate(
         self,
@@ -50,7 +54,10 @@ class Shards:
         for number in tqdm(numbers, progress, unit="shard", disable=None if progress else True):
             lines = [line for (line,) in rows_of(self._shard(number), self.direction[:1])]
             translations = self._translations(translator(), lines, number)
-            write_json(self._file(number), [[it.text, it.reached_limit] for it in translations])
+            write_json(
+                self._file(number),
+                [[translation.text, translation.reached_limit] for translation in translations],
+            )
 
     def translated(self) -> Iterator[tuple[Row, Translated]]:
         """Each row of the text, with the translation of one of its sides."""

@@ -49,7 +49,9 @@ def may_head_numbers(header: str) -> bool:
 def is_header(text: str, code: str) -> bool:
     """Whether it names the language, or without a `code` any."""
     return (
-        names_language(text, code) if code else bool((it := _core(text)) and names_a_language(it))
+        names_language(text, code)
+        if code
+        else bool((language := _core(text)) and names_a_language(language))
     )
 
 

@@ -11,8 +11,8 @@ _LISTED = 30
 def listed(counts: Counter[str]) -> str:
     """As in `ï 120, U+200D 3`."""
     shown = [
-        f"{it if _VISIBLE_ALONE.match(it) else f'U+{ord(it):04X}'} {count:,}"
-        for it, count in counts.most_common(_LISTED)
+        f"{character if _VISIBLE_ALONE.match(character) else f'U+{ord(character):04X}'} {count:,}"
+        for character, count in counts.most_common(_LISTED)
     ]
     more = f" and {len(counts) - _LISTED} more" if len(counts) > _LISTED else ""
     return ", ".join(shown) + more

@@ -8,8 +8,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@]")
 _LATEX = str.maketrans(
-    {it: f"\\{it}" for it in "&%$#_{}"}
-    | {it: f"{{{it}}}" for it in "[]-*"}
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]-*"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",

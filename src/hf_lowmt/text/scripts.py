@@ -166,7 +166,12 @@ def _names(script: str) -> dict[str, str]:
             unicodedata.is_normalized("NFC", character) or character in _GURMUKHI_OWN_SOUNDS
         ):
             kind = next(
-                (it for it in ("LETTER ", "VOWEL SIGN ", "SIGN ") if name.startswith(it)), ""
+                (
+                    prefix
+                    for prefix in ("LETTER ", "VOWEL SIGN ", "SIGN ")
+                    if name.startswith(prefix)
+                ),
+                "",
             )
             own = name.removeprefix(kind)
             names[character] = kind + renamed.get(own, own)

@@ -64,7 +64,11 @@ def validations_since_best(scores: dict[int, float]) -> int:
 def save_trained_weights(model: torch.nn.Module, folder: Path) -> None:
     """Frozen weights are left out, and a tied one is saved under one of its names."""
     folder.mkdir(parents=True, exist_ok=True)
-    weights = {name: it.detach().cpu() for name, it in model.named_parameters() if it.requires_grad}
+    weights = {
+        name: weight.detach().cpu()
+        for name, weight in model.named_parameters()
+        if weight.requires_grad
+    }
     save_file(weights, folder / _WEIGHTS)
 
 

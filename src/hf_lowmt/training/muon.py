@@ -19,8 +19,8 @@ _UPDATE_SIZE = 0.2
 
 def layer_matrices(model: nn.Module) -> set[Tensor]:
     """Token tables and the output layer lie outside the lists of layers."""
-    layers = (it for it in model.modules() if isinstance(it, nn.ModuleList))
-    return {it.weight for stack in layers for it in stack.modules() if isinstance(it, nn.Linear)}
+    layers = (module for module in model.modules() if isinstance(module, nn.ModuleList))
+    return {module.weight for stack in layers for module in stack.modules() if isinstance(module, nn.Linear)}
 
 
 class MuonAdamW(torch.optim.AdamW):
@@ -38,7 +38,10 @@ class MuonAdamW(torch.optim.AdamW):
             by_shape = defaultdict(list)
             for weight in group["params"]:
                 by_shape[weight.shape if weight in matrices else None].append(weight)
-            split += [group | {"params": it, "muon": bool(key)} for key, it in by_shape.items()]
+            split += [
+                group | {"params": matrices, "muon": bool(key)}
+                for key, matrices in by_shape.items()
+            ]
         super().__init__(split, **settings)
         self._precision = precision
         require_unscaled_gradients(self)

@@ -25,7 +25,7 @@ CARD = "README.md"
 
 _TOKEN = re.compile(r"\bhf_[A-Za-z0-9]{30,}")
 # Of whichever HTTP library this version of huggingface_hub uses.
-_NETWORK_ERROR: Any = next(it for it in HfHubHTTPError.__mro__ if it.__name__ == "HTTPError")
+_NETWORK_ERROR: Any = next(base for base in HfHubHTTPError.__mro__ if base.__name__ == "HTTPError")
 _AGAIN = "Nothing was half published, and the same command can be run again"
 
 
@@ -78,7 +78,7 @@ def send(upload: Upload, *, public: bool, licence: str | None, dry_run: bool) ->
     """Says what was done, or with `dry_run`, which needs no network, what would be."""
     refuse_tokens(upload.text, CARD)
     listing = [f"  {name}  ({_size(content):,} bytes)" for name, content in upload.files.items()]
-    listing += [f"  {CARD}  (the card)", *(f"  left out: {it}" for it in upload.left_out)]
+    listing += [f"  {CARD}  (the card)", *(f"  left out: {name}" for name in upload.left_out)]
     if dry_run:
         heading = f"Would push to the {upload.kind} repository {upload.repository}"
         listing += ["  Other files of an earlier model there would be removed."] * bool(
@@ -91,7 +91,7 @@ def send(upload: Upload, *, public: bool, licence: str | None, dry_run: bool) ->
     with _explained(upload.repository):
         url = api.create_repo(**where, private=not public, exist_ok=True)
         info: Any = api.repo_info(**where)
-        present = [it.rfilename for it in info.siblings or ()]
+        present = [sibling.rfilename for sibling in info.siblings or ()]
         earlier = ""
         if CARD in present:
             earlier = Path(
@@ -102,9 +102,9 @@ def send(upload: Upload, *, public: bool, licence: str | None, dry_run: bool) ->
         stale = [
             name
             for name in present
-            if name not in files and any(fnmatchcase(name, it) for it in upload.replaces)
+            if name not in files and any(fnmatchcase(name, pattern) for pattern in upload.replaces)
         ]
-        operations: list[CommitOperation] = [CommitOperationAdd(*it) for it in files.items()]
+        operations: list[CommitOperation] = [CommitOperationAdd(*file) for file in files.items()]
         operations += map(CommitOperationDelete, stale)
         api.create_commit(
             **where,
@@ -116,14 +116,14 @@ def send(upload: Upload, *, public: bool, licence: str | None, dry_run: bool) ->
     state = "private" if info.private else "public"
     if info.private == public:
         state += ", as it was before; its settings on the Hub change that"
-    removed = (f"  removed: {it}" for it in stale)
+    removed = (f"  removed: {name}" for name in stale)
     return "\n".join([f"Pushed to {url}, which is {state}:", *listing, *removed])
 
 
 def _card(
     upload: Upload, earlier: tuple[Metadata, str], present: list[str], licence: str | None
 ) -> str:
-    other_data = [it for it in present if it != CARD and not it.startswith(".")]
+    other_data = [name for name in present if name != CARD and not name.startswith(".")]
     if upload.kind == "dataset" and other_data and not earlier[0].get("configs"):
         raise InputError(
             f"{upload.repository} holds {other_data[0]}, but its card lists no `configs`, so a new "

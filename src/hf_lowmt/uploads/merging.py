@@ -71,15 +71,15 @@ def _listed(value: Any) -> list[Any]:
 
 def _with_config(old: Mapping[str, Any], config: Metadata) -> Metadata:
     name, configs = config["config_name"], _listed(old.get("configs"))
-    own = [it for it in configs if it.get("config_name") == name]
-    default = {"default": True} if any(it.get("default") for it in own) else {}
+    own = [entry for entry in configs if entry.get("config_name") == name]
+    default = {"default": True} if any(entry.get("default") for entry in own) else {}
     return {
-        "configs": [*(it for it in configs if it not in own), config | default],
+        "configs": [*(entry for entry in configs if entry not in own), config | default],
         # Its sizes and columns would no longer hold, and `load_dataset` checks them.
         "dataset_info": [
-            it
-            for it in _listed(old.get("dataset_info"))
-            if it.get("config_name", "default") != name
+            info
+            for info in _listed(old.get("dataset_info"))
+            if info.get("config_name", "default") != name
         ],
     }
 
@@ -96,10 +96,10 @@ def _with_section(body: str, section: str, text: str) -> str:
     ours, paragraphs = set(found[1].split()), []
     for paragraph in re.split(r"\n\s*\n", found[2]):
         own = paragraph.strip("\n").split("\n")
-        typed = [it for it in own if _digest(it) not in ours]
-        has_code = any(it.startswith("```") for it in own)
+        typed = [line for line in own if _digest(line) not in ours]
+        has_code = any(line.startswith("```") for line in own)
         paragraphs += ["\n".join(own if typed and has_code else typed)]
-    below = "".join(f"\n\n{it}" for it in paragraphs if it.strip())
+    below = "".join(f"\n\n{paragraph}" for paragraph in paragraphs if paragraph.strip())
     return body[: found.start()] + block + below + body[found.end() :]
 
 

@@ -28,7 +28,10 @@ def delimited_rows(
     """
     head = list(islice(_lines(file, encoding), _LINES_TRIED))
     hint = _EXCEL_HINT.fullmatch(head[0].strip()) if head else None
-    tried = {it: _rows_in(head[bool(hint) :], it) for it in (hint[1] if hint else _SEPARATORS)}
+    tried = {
+        separator: _rows_in(head[bool(hint) :], separator)
+        for separator in (hint[1] if hint else _SEPARATORS)
+    }
 
     def fitness(separator: str) -> tuple[bool, bool, int]:
         rows = tried[separator]
@@ -39,7 +42,7 @@ def delimited_rows(
     width = header_width(tried[separator]) or _commonest_width(tried[separator], fewest)[1]
     is_csv = separator != "\t" or (width == 1 and file.suffix != ".tsv")
     separator = "\t" if width == 1 else separator
-    spaced = sum(1 if _is_spaced(it, separator) else -1 for it in head if separator in it)
+    spaced = sum(1 if _is_spaced(line, separator) else -1 for line in head if separator in line)
     splitter = Splitter(separator, width, space_marks_prose=separator in ",;" and spaced <= 0)
     if is_csv or _has_quoting(splitter.split(_lines(file, encoding)), width):
         is_typed = width == 1 and any(map(_is_typed, splitter.split(_lines(file, encoding))))

@@ -15,17 +15,19 @@ def parquet_records(file: File) -> Records:
     with file.open_to_seek() as stream:
         try:
             stored = pq.ParquetFile(stream)
-            names = [it.path for it in stored.schema if _is_cell(it)]
+            names = [column.path for column in stored.schema if _is_cell(column)]
             done = size = 0
             for batch in stored.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
                 check_packing(file, size := size + batch.nbytes, file.packed_size)
                 table = pa.Table.from_batches([batch])
                 while any(map(pa.types.is_struct, table.schema.types)):
                     table = table.flatten()
-                dates = [it.name for it in table.schema if pa.types.is_temporal(it.type)]
+                dates = [
+                    column.name for column in table.schema if pa.types.is_temporal(column.type)
+                ]
                 for row in table.drop_columns(dates).to_pylist():
                     done += 1
-                    yield done, {name: text_of(it).strip() for name, it in row.items()}
+                    yield done, {name: text_of(value).strip() for name, value in row.items()}
         except InputError:
             raise
         except (pa.ArrowException, ValueError) as error:

@@ -50,8 +50,10 @@ def _cells(unit: Any) -> dict[str, str | None]:
     for variant in unit.iterchildren("{*}tuv"):
         tag = variant.get(_XML_LANG) or variant.get("lang") or ""
         names = (f"{tag} ({number})" if number > 1 else tag for number in count(1))
-        text = "".join(part for it in variant.iterchildren("{*}seg") for part in _text_in(it))
-        cells[next(it for it in names if it not in cells)] = text.strip()
+        text = "".join(
+            part for segment in variant.iterchildren("{*}seg") for part in _text_in(segment)
+        )
+        cells[next(name for name in names if name not in cells)] = text.strip()
     return cells
 
 

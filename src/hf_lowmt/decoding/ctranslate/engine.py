@@ -76,7 +76,9 @@ class CTranslate2Engine(Engine):
         """Of each token of `generate`'s outputs, after the start token."""
         targets = [[self._target_tokens[at] for at in ids[1:]] for ids in outputs]
         scored = self._translator.score_batch(self._tokens(sources), targets, max_input_length=0)
-        return [it.log_probs[: len(tokens)] for it, tokens in zip(scored, targets, strict=True)]
+        return [
+            result.log_probs[: len(tokens)] for result, tokens in zip(scored, targets, strict=True)
+        ]
 
     def _starts_on_gpu(self, device: torch.device, quantization: str | None) -> bool:
         """CTranslate2 needs CUDA libraries of its own version, and looks for them only in use."""

@@ -64,7 +64,7 @@ def export_model(
         _add_settings(draft, str(location), model, processor)
         folder.mkdir(exist_ok=True)
         # The folder is a model once it has its config.
-        for file in sorted(draft.iterdir(), key=lambda it: it.name == CONFIG_FILE):
+        for file in sorted(draft.iterdir(), key=lambda path: path.name == CONFIG_FILE):
             shutil.move(file, folder)
     return found
 
@@ -111,7 +111,9 @@ def _add_settings(
     folder: Path, location: str, model: PreTrainedModel, processor: Processor
 ) -> None:
     """Both libraries read a config.json, and each passes over the other's keys."""
-    own = {key: it for key, it in read_json(folder / CONFIG_FILE).items() if it is not None}
+    own = {
+        key: value for key, value in read_json(folder / CONFIG_FILE).items() if value is not None
+    }
     copy_files(companion_files(location, processor.record), folder)
     model.generation_config.to_json_file(folder / "generation_config.json")
     write_json(folder / CONFIG_FILE, processor.config | own | {EXPORT_KEY: FORMAT_VERSION})

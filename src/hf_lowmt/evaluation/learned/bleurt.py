@@ -53,7 +53,9 @@ class Bleurt:
         if self._pairs.vocabulary_size > self._network.config.vocab_size:
             raise files.fault("the tokenizer has more tokens than the model")
         weights, _ = files.weights("model.safetensors", "pytorch_model.bin")
-        files.fill(self._network, {self._own_name(name): it for name, it in weights.items()})
+        files.fill(
+            self._network, {self._own_name(name): weight for name, weight in weights.items()}
+        )
         self.signature = f"{files.signature()}|maxlen:{self._pairs.max_length}"
 
     @torch.inference_mode()

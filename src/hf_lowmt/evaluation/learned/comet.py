@@ -72,7 +72,9 @@ class Comet:
         scores: list[float] = []
         parts = (self._known[side].split(_ROWS_PER_ESTIMATE) for side in sides)
         for vectors in zip(*parts, strict=True):
-            scores += self._network.estimate(*(it.to(self._device) for it in vectors)).tolist()
+            scores += self._network.estimate(
+                *(vector.to(self._device) for vector in vectors)
+            ).tolist()
         return scores
 
     def _embed(self, texts: Sequence[str]) -> torch.Tensor:

@@ -35,7 +35,9 @@ def export_sheets(
         raise InputError(unknown("scale", scale, SCALES))
     checked_seed(seed)
     checked_count("--sentences", sentences)
-    names = [f"rater-{it + 1}" for it in range(checked_count("--raters", raters, _MAX_RATERS))]
+    names = [
+        f"rater-{number + 1}" for number in range(checked_count("--raters", raters, _MAX_RATERS))
+    ]
     _require_new(out, [KEY_NAME, *(f"{name}.xlsx" for name in names)])
     items = list(_sample(systems, source, reference, sentences, seed, encoding))
     # The order comes from the content too: from the seed alone, a rater could undo the shuffle.
@@ -49,10 +51,10 @@ def export_sheets(
     write_json(out / KEY_NAME, key.model_dump())
     for name, rows in sheets.items():
         shown = [items[at] for at in rows.values()]
-        columns = {"ID": list(rows), "Source": [it.source for it in shown]}
+        columns = {"ID": list(rows), "Source": [item.source for item in shown]}
         if reference:
-            columns["Reference"] = [it.reference or "" for it in shown]
-        columns["Translation"] = [it.translation for it in shown]
+            columns["Reference"] = [item.reference or "" for item in shown]
+        columns["Translation"] = [item.translation for item in shown]
         write_bytes(out / f"{name}.xlsx", workbook_of(columns, SCALES[scale]))
     return key
 
@@ -61,7 +63,7 @@ def _require_new(out: Path, names: Sequence[str]) -> None:
     for name in names:
         if os.path.lexists(out / name):
             raise InputError(f"{out / name} exists, and ratings may need it; give --out another")
-    folder = next(it for it in (out.absolute() / KEY_NAME).parents if it.exists())
+    folder = next(parent for parent in (out.absolute() / KEY_NAME).parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{out} cannot be written: {folder} is no folder that you can write to")
 

@@ -38,8 +38,8 @@ class Sheet:
 
 def sheets_in(folder: Path) -> list[Path]:
     """Without the lock files that spreadsheet programs keep beside an open one."""
-    files = (it for it in folder.iterdir() if not it.name.startswith(("~$", ".")))
-    if not (found := sorted(it for it in files if it.suffix.lower() in WORKBOOK_SUFFIXES)):
+    files = (file for file in folder.iterdir() if not file.name.startswith(("~$", ".")))
+    if not (found := sorted(file for file in files if file.suffix.lower() in WORKBOOK_SUFFIXES)):
         raise InputError(f"{folder} holds no sheets; accepted: {', '.join(WORKBOOK_SUFFIXES)}")
     return found
 
@@ -47,7 +47,7 @@ def sheets_in(folder: Path) -> list[Path]:
 def read_sheets(key: Key, files: Sequence[Path]) -> list[Sheet]:
     """One for each rater, in the key's order."""
     sheets: dict[str, Sheet] = {}
-    for sheet in sorted((_read(key, file) for file in files), key=lambda it: not it.grades):
+    for sheet in sorted((_read(key, file) for file in files), key=lambda sheet: not sheet.grades):
         if (first := sheets.setdefault(sheet.rater, sheet)) is sheet:
             continue
         if sheet.grades:
@@ -87,7 +87,11 @@ def _read(key: Key, file: Path) -> Sheet:
             )
         at = key.sheets[sheet.rater][id_]
         _check_texts(row, key.items[at], place)
-        grades = {name: it for name in criteria if (it := _grade(row[name], f"{place}, {name}"))}
+        grades = {
+            name: grade
+            for name in criteria
+            if (grade := _grade(row[name], f"{place}, {name}"))
+        }
         if grades:
             sheet.grades[at] = grades
         else:
@@ -120,7 +124,7 @@ def _grade(cell: str, place: str) -> int | None:
 
 def _rows(file: Path, names: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Every row with content, from each tab that has our headings, wherever they stand."""
-    tabs = [(it.name, dict(it.rows)) for it in sheets_of(File(file))]
+    tabs = [(tab.name, dict(tab.rows)) for tab in sheets_of(File(file))]
     tables = [(tab, rows, at) for tab, rows in tabs if (at := _header(rows.items())) is not None]
     if not tables:
         raise InputError(

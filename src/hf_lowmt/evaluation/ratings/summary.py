@@ -82,14 +82,14 @@ class Summary:
 
     def __str__(self) -> str:
         headings = ["system", "criterion", "mean", "95% interval", "ratings", "sentences"]
-        table = tabulate([it.cells() for it in self.means], headings, disable_numparse=True)
+        table = tabulate([mean.cells() for mean in self.means], headings, disable_numparse=True)
         absent = (f"{rater}: no sheet" for rater in self.raters_without_sheet)
         return "\n".join(map(str, [table, "", *self.agreement, "", *self.sheets, *absent]))
 
 
 def summarize(key: Key, sheets: Sequence[Sheet]) -> Summary:
     means, agreement = [], []
-    for criterion in (it.name for it in SCALES[key.scale]):
+    for criterion in (criterion.name for criterion in SCALES[key.scale]):
         grades, raters = defaultdict[int, list[int]](list), set()
         for sheet in sheets:
             for at, given in sheet.grades.items():
@@ -102,5 +102,5 @@ def summarize(key: Key, sheets: Sequence[Sheet]) -> Summary:
             own = [its for item, its in rated if system in item.systems]
             means.append(Mean.of(system, criterion, own))
         agreement.append(agreement_of(criterion, (its for _, its in rated), len(raters)))
-    absent = [rater for rater in key.sheets if all(it.rater != rater for it in sheets)]
-    return Summary(key.scale, means, agreement, [Rows.of(it) for it in sheets], absent)
+    absent = [rater for rater in key.sheets if all(sheet.rater != rater for sheet in sheets)]
+    return Summary(key.scale, means, agreement, [Rows.of(sheet) for sheet in sheets], absent)

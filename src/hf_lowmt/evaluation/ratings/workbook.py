@@ -32,7 +32,9 @@ def workbook_of(columns: Mapping[str, Sequence[str]], criteria: Sequence[Criteri
 def _instruct(sheet: Worksheet, criteria: Sequence[Criterion], with_reference: bool) -> None:
     lines = ["How to rate", *ADVICE, *([REFERENCE_ADVICE] if with_reference else [])]
     for criterion in criteria:
-        levels = (f"{grade}: {it}" for grade, it in zip(GRADES, criterion.levels, strict=True))
+        levels = (
+            f"{grade}: {level}" for grade, level in zip(GRADES, criterion.levels, strict=True)
+        )
         lines += ["", criterion.heading, criterion.question, *levels]
     for row, line in enumerate(lines, 1):
         _write(sheet, row, 1, line)
@@ -44,7 +46,7 @@ def _instruct(sheet: Worksheet, criteria: Sequence[Criterion], with_reference: b
 def _tabulate(
     sheet: Worksheet, columns: Mapping[str, Sequence[str]], criteria: Sequence[Criterion]
 ) -> None:
-    headings = [*columns, *(it.heading for it in criteria), "Comment"]
+    headings = [*columns, *(criterion.heading for criterion in criteria), "Comment"]
     widths = [16, *[45] * (len(columns) - 1), *[17] * len(criteria), 30]
     for column, (heading, width) in enumerate(zip(headings, widths, strict=True), 1):
         for row, text in enumerate([heading, *columns.get(heading, ())], 1):
@@ -60,7 +62,7 @@ def _tabulate(
         showErrorMessage=True,
         error="Type a whole number from 1 to 5.",
     )
-    first, last = (get_column_letter(len(columns) + it) for it in (1, len(criteria)))
+    first, last = (get_column_letter(len(columns) + number) for number in (1, len(criteria)))
     rule.add(area := f"{first}2:{last}{sheet.max_row}")
     sheet.add_data_validation(rule)
     for cells in sheet[area]:

@@ -54,7 +54,9 @@ def completed(experiment: Experiment) -> Experiment:
                     config.check(experiment.corpora)
         if entry.section == "systems":
             _check_system(experiment, entry.name)
-    targets = sorted({it for system in experiment.systems.values() for _, it in system.direction})
+    targets = sorted(
+        {target for system in experiment.systems.values() for _, target in system.direction}
+    )
     for name, test in experiment.tests.items():
         if test.direction[1] not in targets:
             cause = f"no system writes {test.direction[1]}; accepted: {', '.join(targets)}"
@@ -110,7 +112,7 @@ def _translated_way(experiment: Experiment, maker: BackTranslation) -> Direction
         if known and maker.direction[1] not in {target for _, target in known}:
             raise SettingError(("direction",), f"{maker.system} translates {accepted}")
         return maker.direction
-    fitting = [it for it in known if it[0] in held and it[1] not in held]
+    fitting = [way for way in known if way[0] in held and way[1] not in held]
     if len(fitting) != 1:
         advice = "choose a `direction`" if fitting else "it must read one, and write another"
         translator = maker.system or maker.table
@@ -144,13 +146,13 @@ def _check_training(experiment: Experiment, name: str) -> None:
     check_together(experiment.training_settings(name), is_pretrained=not system.init.preset)
     small = Counter(
         code
-        for it in system.to_high
-        for code in experiment.lexicons[it].small_languages(experiment.corpora)
+        for lexicon in system.to_high
+        for code in experiment.lexicons[lexicon].small_languages(experiment.corpora)
     )
     if twice := [code for code in small if small[code] > 1]:
         raise SettingError(("to_high",), f"has two models of {twice[0]}")
     trained = {direction for _, direction in experiment.training_parts(name)}
-    for source, target in (it for it in system.directions if it not in trained):
+    for source, target in (way for way in system.directions if way not in trained):
         raise SettingError(("train",), f"no corpus here holds both {source} and {target}")
     if system.valid and not experiment.validation_parts(name):
         raise SettingError(("valid",), f"no corpus here is for the group {system.group}")
@@ -167,8 +169,8 @@ def _check_training(experiment: Experiment, name: str) -> None:
 
 def _check_graft(experiment: Experiment, system: System) -> None:
     first = {
-        it.key: experiment.systems[experiment.lineage(it.name)[0]]
-        for it in system.init.references()
+        parent.key: experiment.systems[experiment.lineage(parent.name)[0]]
+        for parent in system.init.references()
     }
     for key, ancestor in first.items():
         if not ancestor.init.preset:
@@ -182,7 +184,9 @@ def _check_graft(experiment: Experiment, system: System) -> None:
     shapes = [replace(parent.init.resolved(), **_NOT_OF_SHAPE) for parent in (encoder, decoder)]
     if shapes[0] != shapes[1]:
         raise SettingError(("init",), "the two parents need the same layers, width and other sizes")
-    vocabularies = {(it.vocabulary, it.init.resolved().vocab_size) for it in (encoder, decoder)}
+    vocabularies = {
+        (parent.vocabulary, parent.init.resolved().vocab_size) for parent in (encoder, decoder)
+    }
     if encoder is not decoder and (len(vocabularies) > 1 or not encoder.vocabulary):
         raise SettingError(
             ("init",),
@@ -200,8 +204,8 @@ def _check_iteration(experiment: Experiment, name: str, iteration: Iteration) ->
             ("text",), f"accepted: two corpora of one language each, one of {needed}"
         )
     starts_one_sided = any(
-        it.init.is_graft or it.is_language_model
-        for it in map(experiment.systems.__getitem__, experiment.lineage(name))
+        ancestor.init.is_graft or ancestor.is_language_model
+        for ancestor in map(experiment.systems.__getitem__, experiment.lineage(name))
     )
     if starts_one_sided and not iteration.reverse_init:
         raise InputError("this system's `init` is for one direction; give `reverse_init` too")
@@ -216,7 +220,7 @@ def _mismatch(experiment: Experiment, system: System, reference: Reference) -> s
     sources, targets = (list(dict.fromkeys(side)) for side in zip(*system.direction, strict=True))
     if section == "corpora" and not experiment.held_by(name, system, system.direction):
         held = ", ".join(experiment.corpora[name].languages)
-        needed = ", or ".join(" and ".join(system.reads(it)) for it in system.direction)
+        needed = ", or ".join(" and ".join(system.reads(way)) for way in system.direction)
         return f"{name} holds {held}, but the system's direction needs {needed}"
     if section == "tests" and (written := experiment.tests[name].direction[1]) not in targets:
         return f"{name} is into {written}, but the system writes {', '.join(targets)}"

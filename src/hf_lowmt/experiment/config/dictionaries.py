@@ -100,7 +100,9 @@ class InducedDictionaryConfig(DictionaryConfig):
                 if key.startswith(side) and language not in corpora[name].languages:
                     raise SettingError((key,), f"{name} has no {language}")
         if self.source_pairs and self.target_pairs:
-            ones, others = (corpora[it].languages for it in (self.source_pairs, self.target_pairs))
+            ones, others = (
+                corpora[name].languages for name in (self.source_pairs, self.target_pairs)
+            )
             thirds = ({*ones} & {*others}) - set(self.languages)
             if not (len(ones) == len(others) == 2 and thirds):
                 cause = "source_pairs and target_pairs must each hold their language and one third"
@@ -118,7 +120,7 @@ class InducedDictionaryConfig(DictionaryConfig):
             lines_of(language, *(texts[name] for name in names))
             for language, names in zip(self.languages, (self.source, self.target), strict=True)
         )
-        pairs = (texts[it] for it in (self.source_pairs, self.target_pairs) if it)
+        pairs = (texts[name] for name in (self.source_pairs, self.target_pairs) if name)
         return Dictionary(self._induction().entries(source, target, *pairs))
 
     def _induction(self) -> Induction:

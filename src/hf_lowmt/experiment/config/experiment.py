@@ -141,7 +141,7 @@ class Experiment(Settings):
     def zero_shot_tests(self, name: str) -> list[str]:
         """Of all tests, so that the groups of a system agree."""
         trained = self.systems[name].direction
-        return [test for test, it in self.tests.items() if it.direction not in trained]
+        return [test for test, config in self.tests.items() if config.direction not in trained]
 
     def synthesis_of(self, corpus: str) -> BackTranslation | None:
         spec = self.corpora[corpus]
@@ -153,10 +153,10 @@ class Experiment(Settings):
         """The system's directions in a corpus. A model's side is a target only as a last resort."""
         languages = self.corpora[corpus].languages
         held = [
-            it for it in directions or system.directions if set(system.reads(it)) <= {*languages}
+            way for way in directions or system.directions if set(system.reads(way)) <= {*languages}
         ]
         synthetic = languages[0] if self.synthesis_of(corpus) else None
-        return [it for it in held if it[1] != synthetic] or held
+        return [way for way in held if way[1] != synthetic] or held
 
     def training_parts(self, name: str) -> list[tuple[TrainingCorpus, Direction]]:
         """Each training corpus with each direction that it holds, and what can augment that."""
@@ -169,7 +169,7 @@ class Experiment(Settings):
 
     def validation_parts(self, name: str) -> list[tuple[str, Direction]]:
         system = self.systems[name]
-        return [(it, way) for it in system.valid for way in self.held_by(it, system)]
+        return [(corpus, way) for corpus in system.valid for way in self.held_by(corpus, system)]
 
     def validation_corpora(self) -> list[str]:
         return sorted({name for system in self.systems.values() for name in system.valid})

@@ -129,7 +129,7 @@ class Source(Referring):
             return files_at(_at_home(self.path), self._stored_codes)
         paths = [_at_home(file) for file in self.files or []]
         for path in paths:
-            if not any(it.is_file() for it in (path, *path.parents)):
+            if not any(outer.is_file() for outer in (path, *path.parents)):
                 raise InputError(f"the file {path} does not exist (looked in {Path.cwd()})")
         return paths
 
@@ -142,8 +142,8 @@ class Source(Referring):
         if self.hub:
             return commit_of(self.hub, self.revision)
         files = [file for path in self.local_files() for file in files_in(path)]
-        kinds = [[it.member, it.suffix in TABLE_SUFFIXES and it.suffix] for it in files]
-        return digest_value([digest_files(it.path for it in files), kinds])
+        kinds = [[file.member, file.suffix in TABLE_SUFFIXES and file.suffix] for file in files]
+        return digest_value([digest_files(file.path for file in files), kinds])
 
     def reading_settings(self) -> dict[str, object]:
         """All but the content. The names of the files stand in the list of dropped rows."""
@@ -225,12 +225,14 @@ class TestConfig(Source):
         return [*self.direction, *[self.direction[1]] * len(self.more_references)]
 
     def local_files(self) -> list[Path]:
-        further = (files_at(_at_home(it), self._stored_codes[1:]) for it in self.more_references)
+        further = (
+            files_at(_at_home(name), self._stored_codes[1:]) for name in self.more_references
+        )
         return [*super().local_files(), *chain.from_iterable(further)]
 
     @model_validator(mode="after")
     def _references_are_files(self) -> Self:
-        origins = [File(Path(it)) for it in self.files or [self.path or ""]]
+        origins = [File(Path(name)) for name in self.files or [self.path or ""]]
         if self.more_references and (self.hub or origins[0].suffix in TABLE_SUFFIXES):
             raise SettingError(("more_references",), "applies only to line-aligned text files")
         return self

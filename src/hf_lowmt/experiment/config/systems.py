@@ -184,7 +184,7 @@ class System(TrainingConfig, Referring):
         if not (self.init.preset and self.vocabulary):
             cause = "needs init.preset, and a `vocabulary` that is learned on both languages"
             raise SettingError(("task",), f"a language model {cause}")
-        is_noised = self.token_noise != TokenNoise() or any(it.augment for it in self.train)
+        is_noised = self.token_noise != TokenNoise() or any(entry.augment for entry in self.train)
         if is_noised or self.iterate or self.to_high:
             cause = "takes no augment, token_noise, iterate or to_high"
             raise SettingError(("task",), f"a language model reads no source, so it {cause}")

@@ -52,4 +52,6 @@ class VocabularyConfig(Method):
         return learn_overlap_vocabulary(lines, size, high=self.overlap_with, low=low)
 
     def _small_languages(self, held: list[list[str]]) -> set[str]:
-        return set(chain(*held)).difference(*(it for it in held if self.overlap_with in it))
+        return set(chain(*held)).difference(
+            *(languages for languages in held if self.overlap_with in languages)
+        )

@@ -33,7 +33,7 @@ _SHARED, _TO_REPLACE_SHARED = 1 / 3, 0.5
 def starting_links(texts: Sequence[WordText], through_pivot: Links) -> tuple[Links, Links]:
     """The pairs that the first round learns from, and those that are always candidates."""
     source, target = texts
-    same = {(one, target.ids[it]): 0.6 for it, one in source.ids.items() if it in target.ids}
+    same = {(one, target.ids[word]): 0.6 for word, one in source.ids.items() if word in target.ids}
     try:
         spelt = _spelling_pairs(source, target)
     except InputError as error:

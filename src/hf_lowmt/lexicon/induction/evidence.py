@@ -77,7 +77,9 @@ class Evidence:
 
         pairs = self._spelt(ones, others)
         letters = np.array([len(one) + len(other) + 2 for one, other in pairs])
-        both_ways = forward.probability(pairs) * backward.probability([it[::-1] for it in pairs])
+        both_ways = forward.probability(pairs) * backward.probability(
+            [pair[::-1] for pair in pairs]
+        )
         ratio = np.log(self.source.frequency)[ones] - np.log(self.target.frequency)[others]
         features = {
             "vectors": _dots(*mapped, ones, others),
@@ -101,7 +103,10 @@ class Evidence:
         sure = known.where((known.weights > 0.5) & ~self.source.is_name[known.sources])
         pairs = self._spelt(sure.sources, sure.targets)
         cognates = cognates_among(pairs)[:_MOST_COGNATES] if pairs else []
-        forward, backward = Channel.learn(cognates), Channel.learn([it[::-1] for it in cognates])
+        forward, backward = (
+            Channel.learn(cognates),
+            Channel.learn([pair[::-1] for pair in cognates]),
+        )
         rules = learn_rules(forward.align(cognates))
         return forward, backward, [rules.apply(word) for word in self.source.words[:most]]
 
@@ -160,4 +165,4 @@ class Evidence:
 
 def _dots(sources: Matrix, targets: Matrix, ones: Integers, others: Integers) -> Matrix:
     parts = (slice(at, at + _PAIRS_AT_A_TIME) for at in range(0, len(ones), _PAIRS_AT_A_TIME))
-    return np.concatenate([np.vecdot(sources[ones[it]], targets[others[it]]) for it in parts])
+    return np.concatenate([np.vecdot(sources[ones[part]], targets[others[part]]) for part in parts])

@@ -90,7 +90,7 @@ class Induction:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
-        for name in settings.keys() - (accepted := [it.name for it in fields(cls)]):
+        for name in settings.keys() - (accepted := [setting.name for setting in fields(cls)]):
             raise InputError(f"{unknown('setting', name, accepted)}; FastText(...) has more")
         return cls(**settings)
 
@@ -129,7 +129,11 @@ class Induction:
         findings = last_findings(evidence, seeds, weights)
         least = np.interp(findings.amount_of_text, (0, 1), _MIN_CONFIDENCES)
         entries = chosen_entries(evidence.source, evidence.target, findings, weights)
-        return (it for it in entries if self.min_confidence is not None or it.confidence >= least)
+        return (
+            entry
+            for entry in entries
+            if self.min_confidence is not None or entry.confidence >= least
+        )
 
     def _by_paper(
         self, source: Lines, target: Lines, pivots: Sequence[PivotPairs]
@@ -152,7 +156,7 @@ class Induction:
         if pivots:
             firsts = [list(islice(lines, LINES_COMPARED)) for lines in given]
             require_in_order(pivots, firsts)
-            given = list(map(chain, firsts, given, (it.own_lines() for it in pivots)))
+            given = list(map(chain, firsts, given, (pivot.own_lines() for pivot in pivots)))
         texts: list[WordText] = []
         for name, lines in zip(_SIDES, given, strict=True):
             # One occurrence in the target text shows that a source word is good there too.
@@ -170,7 +174,7 @@ class Induction:
             read_vectors(given, f"{name} vectors", texts[at].ids if texts else None, self.max_words)
             for at, (name, given) in enumerate(zip(_SIDES, self.vectors, strict=True))
         )
-        if (sizes := [it.matrix.shape[1] for it in (source, target)])[0] != sizes[1]:
+        if (sizes := [lines.matrix.shape[1] for lines in (source, target)])[0] != sizes[1]:
             raise InputError(
                 f"the source vectors have {sizes[0]} numbers and the target's {sizes[1]}; they "
                 "need the same size"

@@ -47,7 +47,9 @@ class PivotPairs(NamedTuple):
                 "each needs two: its own language, and a third that both share, such as eng_Latn"
             )
         [third] = ones & others
-        return [cls(it, (set(it.column_names) - {third}).pop(), third) for it in corpora]
+        return [
+            cls(corpus, (set(corpus.column_names) - {third}).pop(), third) for corpus in corpora
+        ]
 
     def own_lines(self) -> Iterator[str]:
         return lines_of(self.own, self.corpus)
@@ -56,13 +58,13 @@ class PivotPairs(NamedTuple):
 def require_in_order(pivots: Sequence[PivotPairs], texts: Sequence[Sequence[str]]) -> None:
     """Sides that are mixed up would quietly mix up the dictionary. `texts` may be empty."""
     owns, thirds = (
-        [_counted(lines_of(getattr(it, column), it.corpus)) for it in pivots]
+        [_counted(lines_of(getattr(pivot, column), pivot.corpus)) for pivot in pivots]
         for column in ("own", "third")
     )
     if not all(owns + thirds):
         raise InputError("source_pairs or target_pairs has no words; give sentence pairs in both")
     others = [(owns[0], owns[1]), (owns[0], thirds[1]), (thirds[0], owns[1])]
-    if max(_share_known(*it) for it in others) > _share_known(*thirds) + _CLEARLY_MORE:
+    if max(_share_known(*other) for other in others) > _share_known(*thirds) + _CLEARLY_MORE:
         raise InputError(
             "source_pairs and target_pairs do not have their third language in common: their "
             "sides seem to be the wrong way round. Give a language's own side first"
@@ -106,7 +108,7 @@ def likeliest_links(sources: Table, targets: Table) -> Links:
         words = linked[start : start + _ROWS_AT_A_TIME]
         block = (sources[words] @ columns).toarray()
         for word, row, best in zip(words, block, highest(block, _OFFERED_A_WORD), strict=True):
-            found |= {(word, it): row[it] for it in best if row[it]}
+            found |= {(word, link): row[link] for link in best if row[link]}
     return Links.of(found)
 
 
@@ -116,7 +118,7 @@ def _links(
     def sentences(column: str) -> Iterator[list[str]]:
         return map(_words, lines_of(column, pairs.corpus))
 
-    own, third = (NumberedText(map(" ".join, sentences(it))) for it in (pairs.own, pairs.third))
+    own, third = (NumberedText(map(" ".join, sentences(side))) for side in (pairs.own, pairs.third))
     rows = zip(
         links_of(own, third, seed), sentences(pairs.own), sentences(pairs.third), strict=True
     )

@@ -71,14 +71,14 @@ class WordText:
         self._line_ends = line_ends
         self.sample = [line for _, line in sorted(sample, reverse=True)]
         """In an order that depends on the lines alone, so that any first part is a fair sample."""
-        self.is_name = np.array([2 * capitalised[it] > inner[it] for it in self.words], bool)
+        self.is_name = np.array([2 * capitalised[word] > inner[word] for word in self.words], bool)
         self.is_name &= Writing.of(self.sample).capitals_mark_names
 
     def __iter__(self) -> Iterator[list[str]]:
         """The sentences, as gensim takes them."""
         start = 0
         for end in self._line_ends:
-            words = [self.words[it] for it in self.tokens[start:end].tolist() if it >= 0]
+            words = [self.words[token] for token in self.tokens[start:end].tolist() if token >= 0]
             for at in range(0, len(words), _LONGEST_SENTENCE):
                 yield words[at : at + _LONGEST_SENTENCE]
             start = end

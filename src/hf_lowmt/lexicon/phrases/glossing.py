@@ -43,7 +43,9 @@ def _score_of(pair: PhrasePair) -> float:
     # One more sighting with another translation is assumed, which weighs down rare pairs.
     trust = pair.seen / (pair.seen + 1) if pair.seen else 1
     others = pair.inverse_probability * pair.lexical_weight * pair.inverse_lexical_weight
-    direct, others = (log(max(it, _LEAST_SCORE)) for it in (pair.probability * trust, others))
+    direct, others = (
+        log(max(chance, _LEAST_SCORE)) for chance in (pair.probability * trust, others)
+    )
     return direct + _WEIGHT_OF_OTHER_SCORES * others
 
 

@@ -37,12 +37,12 @@ def read_moses(file: Path, encoding: str) -> Iterator[PhrasePair]:
 
 
 def _line_of(pair: PhrasePair) -> str:
-    phrases = [" ".join(it.split()).translate(_ESCAPING) for it in (pair.source, pair.target)]
+    phrases = [" ".join(side.split()).translate(_ESCAPING) for side in (pair.source, pair.target)]
     inverse, direct = pair.inverse_probability, pair.probability
     scores = [inverse, pair.inverse_lexical_weight, direct, pair.lexical_weight]
     fields = [*phrases, " ".join(map(repr, scores))]
     if pair.seen:
-        totals = [round(pair.seen / (it or 1)) for it in (inverse, direct, 1)]
+        totals = [round(pair.seen / (count or 1)) for count in (inverse, direct, 1)]
         fields += ["", " ".join(map(str, totals))]
     return " ||| ".join(fields) + "\n"
 
@@ -58,5 +58,7 @@ def _pair_of(line: str) -> PhrasePair:
     # Older tables have a fifth score, the constant phrase penalty.
     inverse, inverse_lexical, direct, lexical = map(_score, scores.split()[:4])
     seen = max(round(float(counts.split()[2])), 1) if len(counts.split()) > 2 else None
-    source, target = (_ESCAPE.sub(lambda it: _UNESCAPED[it[0]], text) for text in (source, target))
+    source, target = (
+        _ESCAPE.sub(lambda match: _UNESCAPED[match[0]], text) for text in (source, target)
+    )
     return PhrasePair(source, target, direct, inverse, lexical, inverse_lexical, seen)

@@ -24,7 +24,9 @@ def scored_pairs(
     """One source length at a time, so that only the pairs that pass are ever held together."""
     source_side, target_side = _Side(alignment.reversed()), _Side(alignment)
     target_phrases = dict(enumerate(_phrase_numbers(alignment.target, max_length), 1))
-    target_totals = {length: np.zeros(len(it), np.int32) for length, it in target_phrases.items()}
+    target_totals = {
+        length: np.zeros(len(phrases), np.int32) for length, phrases in target_phrases.items()
+    }
     by_length = zip(
         consistent_spans(alignment, max_length),
         _phrase_numbers(alignment.source, max_length),

@@ -107,7 +107,10 @@ class PhraseTable(Lexicon):
 
     def to_dataset(self) -> Dataset:
         """A corpus of the pairs, to be mixed with sentences."""
-        sides = {self.source: [it.source for it in self], self.target: [it.target for it in self]}
+        sides = {
+            self.source: [pair.source for pair in self],
+            self.target: [pair.target for pair in self],
+        }
         return Dataset.from_dict(sides, Features(dict.fromkeys(sides, Value("string"))))
 
     def pairs_in(self, source: str, target: str) -> list[PhrasePair]:
@@ -185,8 +188,8 @@ class PhraseTable(Lexicon):
             [
                 f"PhraseTable of {len(self):,} pairs from {self.source} to {self.target}:",
                 *(
-                    f"  {it.source} -> {it.target}  ({it.probability:.2f})"
-                    for it in self._pairs[:_SHOWN]
+                    f"  {pair.source} -> {pair.target}  ({pair.probability:.2f})"
+                    for pair in self._pairs[:_SHOWN]
                 ),
             ]
         )

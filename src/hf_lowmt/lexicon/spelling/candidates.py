@@ -83,7 +83,9 @@ class Candidates:
     def readings(self, table: PairCounts) -> Readings:
         """Counts of word pairs, backed off to spelling."""
         known, context = self._known, self._known.context
-        seen = np.maximum(np.array([table.counts.get(it, 0) for it in self.pairs]) - _DISCOUNT, 0)
+        seen = np.maximum(
+            np.array([table.counts.get(pair, 0) for pair in self.pairs]) - _DISCOUNT, 0
+        )
         total, discounted = (
             np.array([by_high[high] for high, _ in self.pairs])
             for by_high in (table.totals, table.discounted)

@@ -95,7 +95,9 @@ class Channel:
             return
         highs, lows, contexts, letters, outputs = (numbering() for _ in range(5))
         high_ids, low_ids = np.array([(highs[high], lows[low]) for high, low in pairs]).T
-        context_ids = _padded([[contexts[it] for it in _contexts(word)] for word in highs])
+        context_ids = _padded(
+            [[contexts[context] for context in _contexts(word)] for word in highs]
+        )
         output_ids = [
             _padded(
                 [[outputs[word[at : at + size]] for at in range(len(word) + 1)] for word in lows]
@@ -163,8 +165,10 @@ def _table(steps: Floats, combine: np.ufunc) -> Floats:
 def _priors(letters: list[str], outputs: list[str]) -> Floats:
     """Before any counting, a letter most likely stays, perhaps with another accent."""
     written = numbering()
-    first, last = np.array([(written[it[:1]], written[it[-1:]]) for it in outputs]).T
-    plain = [np.array([without_accents(it) or it for it in side]) for side in (letters, written)]
+    first, last = np.array([(written[output[:1]], written[output[-1:]]) for output in outputs]).T
+    plain = [
+        np.array([without_accents(word) or word for word in side]) for side in (letters, written)
+    ]
     stays = np.where(plain[0][:, None] == plain[1], 0.1, 0.0)
     stays[np.array(letters)[:, None] == np.array(list(written))] = 1.0
     by_size = [

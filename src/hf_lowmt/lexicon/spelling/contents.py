@@ -31,7 +31,7 @@ def entry_key(entry: str) -> str:
     """One side of a word pair, as the model looks it up."""
     key = " ".join(word_key(entry).split())
     words = key.replace("-", " ").split(" ")
-    if len(words) > 2 or not all(is_word(it.strip(ELISION)) for it in words):
+    if len(words) > 2 or not all(is_word(word.strip(ELISION)) for word in words):
         raise InputError(
             f"{entry!r} cannot be in a word pair; accepted: one word or two, of up to "
             f"{LONGEST_WORD} letters each"
@@ -49,7 +49,10 @@ def _folded_words(words: dict[str, dict[str, int]]) -> dict[str, dict[str, int]]
 
 
 def _letters(text: str) -> str:
-    if any(kind_of(it) == Kind.FIXED and it not in f"{ELISION}·-" for it in word_key(text)):
+    if any(
+        kind_of(character) == Kind.FIXED and character not in f"{ELISION}·-"
+        for character in word_key(text)
+    ):
         raise InputError(f"{text!r} holds something other than letters and marks")
     return word_key(text)
 

@@ -73,7 +73,7 @@ class ContextModel:
     def ends_of(self, readings: Iterable[str]) -> tuple[Integers, Integers]:
         """The ids of the first and the last word of each reading."""
         words = [reading.split(" ") for reading in readings]
-        first, last = (np.array([self.ids[it[at]] for it in words]) for at in (0, -1))
+        first, last = (np.array([self.ids[reading[at]] for reading in words]) for at in (0, -1))
         return first, last
 
     def _classes(self) -> Integers:

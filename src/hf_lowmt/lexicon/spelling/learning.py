@@ -54,7 +54,9 @@ class Learner:
         self._counts: dict[Pair, float] = {}
         channel = Channel.learn(self._seeded_cognates)
         self.alignments: list[Alignment] = channel.align(self._seeded_cognates)
-        context = ContextModel(big.followers, [it for high, _ in seeds for it in high.split(" ")])
+        context = ContextModel(
+            big.followers, [word for high, _ in seeds for word in high.split(" ")]
+        )
         letters = LetterModel(words)
         self._known = Knowledge(context, big.names, letters, words.total(), channel, {})
 

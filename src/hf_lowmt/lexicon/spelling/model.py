@@ -49,9 +49,13 @@ class SpellingModel(Lexicon):
         """Learn from untranslated text of each language. Pairs, each `(high, low)`, seed it."""
         given = [(entry_key(a), entry_key(b)) for a, b in checked_pairs("word_pairs", word_pairs)]
         translated = checked_pairs("sentence_pairs", sentence_pairs)
-        lines = list(dict.fromkeys(chain(checked_lines("low", low), (it for _, it in translated))))
+        lines = list(
+            dict.fromkeys(chain(checked_lines("low", low), (small for _, small in translated)))
+        )
         if not isinstance(high, BigText):
-            high = count_big_text(chain(checked_lines("high", high), (it for it, _ in translated)))
+            high = count_big_text(
+                chain(checked_lines("high", high), (big for big, _ in translated))
+            )
         writing = Writing.of(lines)
         require_enough_in_one_script(high, lines, writing)
         seeds = linked_words(translated, high.writing, writing)
@@ -131,7 +135,9 @@ class SpellingModel(Lexicon):
 
     def __repr__(self) -> str:
         contents = self._contents
-        rules = sorted((it for it in contents.rules if it.old != it.new), key=lambda it: -it.words)
+        rules = sorted(
+            (rule for rule in contents.rules if rule.old != rule.new), key=lambda rule: -rule.words
+        )
         pairs = Counter(contents.pair_counts())
         differing = [(pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]]
         return "\n".join(
@@ -139,8 +145,8 @@ class SpellingModel(Lexicon):
                 f"SpellingModel of {len(contents.rules):,} rules and {len(pairs):,} word pairs",
                 "The best attested rules (^ and $ are the edges of a word):",
                 *(
-                    f"  {_shown(it)}  ({it.words} words: {it.example})"
-                    for it in rules[:_RULES_SHOWN]
+                    f"  {_shown(rule)}  ({rule.words} words: {rule.example})"
+                    for rule in rules[:_RULES_SHOWN]
                 ),
                 "The most frequent pairs that differ:",
                 *(f"  {high} -> {low}  ({n})" for (high, low), n in differing[:_PAIRS_SHOWN]),
@@ -161,4 +167,6 @@ def _elides_before(lines: Sequence[str], writing: Writing) -> str:
         for first, second in pairwise(writing.words(line)):
             initials[second[0]] += 1
             elided[second[0]] += first[-1] == ELISION
-    return "".join(sorted(it for it, n in elided.items() if n > 1 + _ELIDED_SHARE * initials[it]))
+    return "".join(
+        sorted(letter for letter, n in elided.items() if n > 1 + _ELIDED_SHARE * initials[letter])
+    )

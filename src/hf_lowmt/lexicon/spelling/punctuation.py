@@ -32,7 +32,9 @@ class Punctuation(NamedTuple):
     def applied(self, line: str) -> str:
         if self.opens_questions and "?" in line:
             stretches = _UP_TO_A_QUESTION_MARK.finditer(masked(line))
-            line = "".join(_opened(line[it.start() : it.end()], it[0]) for it in stretches)
+            line = "".join(
+                _opened(line[stretch.start() : stretch.end()], stretch[0]) for stretch in stretches
+            )
         return _SPACED_MARK.sub("", line) if self.closes_up_marks else line
 
 

@@ -39,7 +39,9 @@ def require_related(counts: Counter[Pair]) -> None:
     """Between unrelated languages, even the likeliest readings are wrong."""
     long = [pair for pair in counts if len(pair[1]) >= _LONG_WORD]
     alike = zip(long, similarities(long), strict=True)
-    close = sum(counts[pair] for pair, it in alike if it >= _CLOSE and pair[0] != UNKNOWN)
+    close = sum(
+        counts[pair] for pair, similarity in alike if similarity >= _CLOSE and pair[0] != UNKNOWN
+    )
     close_share = close / max(sum(counts[pair] for pair in long), 1)
     same_share = sum(n for (high, low), n in counts.items() if high == low) / max(counts.total(), 1)
     if close_share < _LEAST_CLOSE_SHARE and same_share < _LEAST_SAME_SHARE:

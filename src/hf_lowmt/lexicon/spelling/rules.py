@@ -90,7 +90,7 @@ def learn_rules(alignments: Sequence[Alignment], least_share: float = 0.5) -> Ru
         list(_rules_for(letter, found, least_share))[::-1]
         for letter, found in sorted(places.items())
     ]
-    by_letter.sort(key=lambda rules: -sum(it.words for it in rules if it.old != it.new))
+    by_letter.sort(key=lambda rules: -sum(rule.words for rule in rules if rule.old != rule.new))
     return Rules(rule for rules in by_letter for rule in rules)
 
 
@@ -110,5 +110,7 @@ def _rules_for(letter: str, places: list[_Place], least_share: float) -> Iterato
             if gain >= _LEAST_GAIN and words >= least_share * len(numbers):
                 for number in numbers:
                     predicted[number] = new
-                example = next(places[it].pair for it in numbers if places[it].output == new)
+                example = next(
+                    places[number].pair for number in numbers if places[number].output == new
+                )
                 yield Rule(old, new, before, after if old else END, words, example)

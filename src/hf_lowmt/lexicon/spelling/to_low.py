@@ -28,7 +28,7 @@ class ToLow:
         """Words that are no names, even with a capital."""
         self.elides_before: str = elides_before
         self.eliding = {
-            word for word, forms in words.items() if any(it[-1] == ELISION for it in forms)
+            word for word, forms in words.items() if any(form[-1] == ELISION for form in forms)
         }
         pairs = [pair for word in words for pair in ways_to_part(word)]
         self.first_of_pairs = {first for first, _ in pairs}
@@ -73,7 +73,7 @@ def _well_attested(contents: Contents) -> dict[str, dict[str, int]]:
         regular = {without_accents(high), without_accents(respell(high))}
         least = min(ATTESTED, scale * totals[high])
         if kept := {
-            it: n for it, n in forms.items() if n >= least or without_accents(it) in regular
+            form: n for form, n in forms.items() if n >= least or without_accents(form) in regular
         }:
             attested[high] = kept
     return attested

@@ -66,7 +66,12 @@ class Writing(NamedTuple):
             yield [token._replace(key=NAME) if self.is_name(token) else token for token in tokens]
 
     def words(self, line: str) -> list[str]:
-        return [it.key for tokens in self.sentences(line) for it in tokens if it.key not in MARKERS]
+        return [
+            token.key
+            for tokens in self.sentences(line)
+            for token in tokens
+            if token.key not in MARKERS
+        ]
 
     def is_name(self, token: Token) -> bool:
         return self.is_foreign(token.key) or (token.case is Case.INNER and self.capitals_mark_names)

@@ -48,7 +48,7 @@ class NllbProcessor(_TaggedOnBothSides):
     @classmethod
     def recognises(cls, folder: Path, config: Mapping[str, Any]) -> bool:
         settings = settings_in(folder / SETTINGS_FILE)
-        return any("Nllb" in str(it.get("tokenizer_class")) for it in (settings, config))
+        return any("Nllb" in str(stored.get("tokenizer_class")) for stored in (settings, config))
 
     def save_vocabularies(self, folder: Path, additions: Mapping[Side, Additions]) -> None:
         super().save_vocabularies(folder, additions)
@@ -85,7 +85,9 @@ class _M2M100Vocabulary(PieceVocabulary):
             "added_tokens_decoder": {
                 at: special_token(token, special=len(token) > 1) for token, at in added.items()
             },
-            "additional_special_tokens": [it for it in added if len(it) > 1 and it not in named],
+            "additional_special_tokens": [
+                token for token in added if len(token) > 1 and token not in named
+            ],
             # Otherwise the text is cut at each added character, which brings a space with it.
             "split_special_tokens": True,
             "clean_up_tokenization_spaces": False,

@@ -82,7 +82,7 @@ class Processor(ABC):
         """Each tag, by the checkpoint's own name for its language."""
         ids = self.vocabularies[self.tag_vocabulary or "source"].ids
         matches = filter(None, map(self.tag_pattern.fullmatch, ids))
-        return {match[1]: match[0] for match in sorted(matches, key=lambda it: ids[it[0]])}
+        return {match[1]: match[0] for match in sorted(matches, key=lambda found: ids[found[0]])}
 
     def new_tag(self, code: str) -> str:
         return code

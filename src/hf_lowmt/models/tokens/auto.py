@@ -37,7 +37,7 @@ class AutoVocabulary(Vocabulary):
             self.tokenizer.is_fast and self.tokenizer.backend_tokenizer.model
         ).__name__
         self._special = {
-            it.content for it in self.tokenizer.added_tokens_decoder.values() if it.special
+            token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special
         }
         self._spells_special_token = re.compile("|".join(map(re.escape, self._special))).search
 

@@ -32,7 +32,7 @@ def with_placeholders(text: str) -> tuple[str, list[str]]:
     entities: list[str] = []
 
     def placeholder(match: regex.Match[str], uncounted: str | None) -> str:
-        if uncounted and sum(it not in uncounted for it in match[0]) < _SHORTEST:
+        if uncounted and sum(character not in uncounted for character in match[0]) < _SHORTEST:
             return match[0]
         if match[0] not in entities:
             entities.append(match[0])
