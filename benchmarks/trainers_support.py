@@ -24,9 +24,9 @@ from transformers.models.m2m_100.modeling_m2m_100 import shift_tokens_right
 
 from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.models.families.preset import PresetProcessor, preset_config
+from hf_lowmt.models.folder import Record
 from hf_lowmt.models.hardware import best_device, best_precision, seeded, without_cudnn_attention
 from hf_lowmt.models.presets import FINE_TUNING, PRESETS, Preset
-from hf_lowmt.models.record import Record
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
 from hf_lowmt.training.arguments import TranslationArguments

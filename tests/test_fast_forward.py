@@ -57,9 +57,9 @@ def assert_as_its_own(model):
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr("hf_lowmt.training.loss._CHUNK_LOGITS_ON_CPU", 1)
-    monkeypatch.setattr("hf_lowmt.training.loss._FEWEST_CHUNK_ROWS", 50)
-    monkeypatch.setattr("hf_lowmt.training.loss._MATRIX_ROWS", 64)
+    monkeypatch.setattr("hf_lowmt.training.objectives._CHUNK_LOGITS_ON_CPU", 1)
+    monkeypatch.setattr("hf_lowmt.training.objectives._FEWEST_CHUNK_ROWS", 50)
+    monkeypatch.setattr("hf_lowmt.training.objectives._MATRIX_ROWS", 64)
 
 
 @pytest.mark.parametrize("name", MAKERS)

@@ -67,7 +67,7 @@ def test_the_unicode_form_of_either_side_changes_no_score(metric):
     [
         "--metric chrf weak --reference ref ref2",
         "--json weak --reference=ref ref2 --metric chrf",
-        "--reference ref --reference ref2 --metric chrf weak",
+        "--metric chrf --reference ref --reference ref2 weak",
     ],
 )
 def test_references_are_never_taken_for_systems(arguments, files, cli):

@@ -13,7 +13,7 @@ from hf_lowmt.decoding.ctranslate.conversion import suppressed_ids
 from hf_lowmt.decoding.engine import Search
 from hf_lowmt.decoding.incremental import IncrementalDecoder, PreparedModel
 from hf_lowmt.decoding.loading import load_engine
-from hf_lowmt.decoding.top_k import top
+from hf_lowmt.decoding.searches import top
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.models.forward import kernels
 from hf_lowmt.models.loading import load_model
@@ -164,7 +164,7 @@ def as_on_a_gpu(monkeypatch):
     empty = torch.empty
     # Fresh memory may hold anything.
     monkeypatch.setattr(
-        "hf_lowmt.decoding.kv_cache.torch",
+        "hf_lowmt.decoding.incremental.torch",
         SimpleNamespace(empty=lambda *shape, **kind: empty(*shape, **kind).fill_(torch.nan)),
     )
 

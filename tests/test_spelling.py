@@ -347,3 +347,13 @@ def test_a_new_process_learns_the_same_model_without_torch(spelling, tmp_path):
     assert python("-c", script, tmp_path / "there.json", cwd=ROOT / "tests").strip() == "set()"
     spelling.save(tmp_path / "here.json")
     assert (tmp_path / "there.json").read_bytes() == (tmp_path / "here.json").read_bytes()
+
+
+def test_leaving_out_rare_text_keeps_a_speakers_pairs_and_changes_nothing_twice(spelling):
+    entries = spelling.as_dict()
+    entries["bigrams"]["zafiro"] = {"turbio": 1}
+    entries["words"] |= {"zafiro": {"xoia": 50}, "turbio": {"turbo": 1}}
+    published = SpellingModel(entries).without_rare_text()
+    assert published.words["zafiro"] == {"xoia": 50}
+    assert "turbio" not in str(published.as_dict())
+    assert published.without_rare_text() == published

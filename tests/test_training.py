@@ -16,11 +16,11 @@ from hf_lowmt import InputError, RandomNoise, Translator
 from hf_lowmt.models.hardware import best_precision
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import TokenBatches
+from hf_lowmt.training.blocks import pair_encoder
 from hf_lowmt.training.checkpoints import latest_checkpoint
-from hf_lowmt.training.loss import logits_loss
 from hf_lowmt.training.mixture import Mixture, WeightedDataset
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
-from hf_lowmt.training.word_cache import pair_encoder
+from hf_lowmt.training.objectives import logits_loss
 
 from training_support import (
     DIRECTION,

@@ -15,9 +15,9 @@ from transformers import M2M100ForConditionalGeneration, TrainerCallback
 
 from hf_lowmt import RandomNoise
 from hf_lowmt.models.families.preset import PresetProcessor, preset_config
+from hf_lowmt.models.folder import Record
 from hf_lowmt.models.hardware import seeded
 from hf_lowmt.models.presets import PRESETS
-from hf_lowmt.models.record import Record
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import learn_vocabulary, save_vocabulary
 from hf_lowmt.training.arguments import TranslationArguments

@@ -36,7 +36,7 @@ _HOMES = {
     "push": "hub.push",
     "read_corpus": "corpus.reading",
     "read_hub_corpus": "corpus.hub",
-    "remove_overlap": "corpus.overlap",
+    "remove_overlap": "corpus.cleaning",
     "run_recipe": "recipe.running",
     "score": "evaluation.metrics",
     "score_dictionary": "lexicon.precision",
@@ -57,8 +57,8 @@ if TYPE_CHECKING:
     from hf_lowmt.augment.word_noise import WordNoise as WordNoise
     from hf_lowmt.auto.training import train as train
     from hf_lowmt.corpus.cleaning import clean_corpus as clean_corpus
+    from hf_lowmt.corpus.cleaning import remove_overlap as remove_overlap
     from hf_lowmt.corpus.hub import read_hub_corpus as read_hub_corpus
-    from hf_lowmt.corpus.overlap import remove_overlap as remove_overlap
     from hf_lowmt.corpus.reading import read_corpus as read_corpus
     from hf_lowmt.corpus.rows import RowCounts as RowCounts
     from hf_lowmt.corpus.scripts import convert_script as convert_script

@@ -52,9 +52,7 @@ class ReplaceWords(Transform):
         """With one side replaced. Those below `min_share` are dropped as `few_replaced`."""
         checked_share("min_share", min_share)
         replaced = self._beside(iter(rows), side)
-        kept = keep_rows(
-            replaced, {"few_replaced": lambda triple: triple[2] < min_share}, counts
-        )
+        kept = keep_rows(replaced, {"few_replaced": lambda triple: triple[2] < min_share}, counts)
         return ((*row[:side], text, *row[side + 1 :]) for row, text, _ in kept)
 
     def _outputs(self, texts: Sequence[str | None]) -> dict[str, Sequence[Any]]:

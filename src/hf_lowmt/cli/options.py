@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
@@ -15,6 +16,10 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_group
 from typer.models import OptionInfo
+
+from hf_lowmt.errors import InputError
+
+_LANGUAGE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}(=.*)?")
 
 Encoding = Annotated[str, typer.Option(help="Of the files.")]
 DictionaryEncoding = Annotated[str, typer.Option(help="Of the dictionary; ours are UTF-8.")]
@@ -35,17 +40,26 @@ Device = Annotated[
 
 
 def taking_several(*options: str) -> type[TyperCommand]:
-    """A command in which these options take all values up to the next option: `--test A B`."""
+    """A command in which these options take more values, as in `--test A B`, which typer lacks."""
 
     class Command(TyperCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-            repeated, option = list[str](), ""
+            with_value = [one.opts[0] for one in self.params if not getattr(one, "is_flag", True)]
+            repeated, option, has_files, doubtful = list[str](), "", False, 0
             for argument in args:
-                if argument.startswith("-"):
+                if repeated and repeated[-1] in with_value:
+                    pass
+                elif argument.startswith("-"):
                     option = argument.partition("=")[0]
-                elif option in options and repeated[-1] != option:
+                elif option not in options:
+                    has_files = True
+                elif has_files or _LANGUAGE.fullmatch(argument):
                     repeated.append(option)
+                else:
+                    doubtful += option != "--languages"
                 repeated.append(argument)
+            if doubtful > (0 if has_files else 1):
+                raise InputError("the files and an option's values run together; put options last")
             return super().parse_args(ctx, repeated)
 
     return Command

@@ -1,4 +1,4 @@
-"""Filters that drop rows unfit for training."""
+"""Filters that drop rows which are unfit for training, or which are held out."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from hf_lowmt.corpus.rows import (
     Placed,
     Row,
     RowCounts,
+    build_corpus,
     build_placed,
     languages_of,
     numbered,
@@ -22,7 +23,7 @@ from hf_lowmt.corpus.rows import (
 )
 from hf_lowmt.settings import Count, Settings, validated
 from hf_lowmt.text.languages import written_in
-from hf_lowmt.text.words import has_letters, normalize
+from hf_lowmt.text.words import comparison_key, has_letters, normalize
 
 MAX_CHARACTERS = 2_000
 MAX_RATIO = 9.0
@@ -106,3 +107,33 @@ class SeenBefore:
             return True
         others += own
         return False
+
+
+def remove_overlap(
+    corpus: Dataset, held_out: Dataset | Iterable[Dataset], *, counts: RowCounts | None = None
+) -> Dataset:
+    """Drop, as `overlap`, each row of which any side is a sentence of a held-out corpus.
+
+    Case, spacing and punctuation are ignored, and so is the language: a Spanish training
+    sentence that is spelt like a Galician test sentence gives the answer away too.
+    """
+    corpora = [held_out] if isinstance(held_out, Dataset) else held_out
+    filters = {"overlap": Overlap(row for other in corpora for row in rows_of(other))}
+    return build_corpus(rows_of(corpus), languages_of(corpus), filters, counts)
+
+
+class Overlap:
+    """The rule that a row shares a sentence with held-out text. It remembers what it has met."""
+
+    def __init__(self, held_out: Iterable[Row]) -> None:
+        self._keys = {comparison_key(cell) for row in held_out for cell in row}
+        self._met: set[str] = set()
+
+    def __call__(self, row: Row) -> bool:
+        shared = self._keys.intersection(map(comparison_key, row))
+        self._met |= shared
+        return bool(shared)
+
+    def rows_met(self, rows: Iterable[Row]) -> int:
+        """How many rows of a held-out corpus have a sentence that was met."""
+        return sum(not self._met.isdisjoint(map(comparison_key, row)) for row in rows)

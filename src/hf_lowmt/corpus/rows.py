@@ -83,20 +83,20 @@ class RowCounts:
 
 
 def keep_rows(
-    rows: Iterable[T], rules: Mapping[str, Callable[[T], bool]], counts: RowCounts
+    rows: Iterable[T], filters: Mapping[str, Callable[[T], bool]], counts: RowCounts
 ) -> Iterator[T]:
-    return (row for _, row in keep_placed(numbered(rows), rules, counts))
+    return (row for _, row in keep_placed(numbered(rows), filters, counts))
 
 
 def keep_placed(
     rows: Iterable[tuple[Place, T]],
-    rules: Mapping[str, Callable[[T], bool]],
+    filters: Mapping[str, Callable[[T], bool]],
     counts: RowCounts,
     on_drop: Callable[[str, Place, T], object] | None = None,
 ) -> Iterator[tuple[Place, T]]:
     counts.kept = 0
     for placed in rows:
-        for reason, applies in rules.items():
+        for reason, applies in filters.items():
             if applies(placed[1]):
                 counts.dropped[reason] += 1
                 if on_drop:
@@ -176,18 +176,18 @@ def open_rows(path: Path) -> Dataset:
 
 
 def build_corpus(
-    rows: Iterable[Row], languages: Sequence[str], rules: Filters, counts: RowCounts | None
+    rows: Iterable[Row], languages: Sequence[str], filters: Filters, counts: RowCounts | None
 ) -> Dataset:
-    return build_placed(numbered(rows), languages, rules, counts)
+    return build_placed(numbered(rows), languages, filters, counts)
 
 
 def build_placed(
-    rows: Iterable[Placed], languages: Sequence[str], rules: Filters, counts: RowCounts | None
+    rows: Iterable[Placed], languages: Sequence[str], filters: Filters, counts: RowCounts | None
 ) -> Dataset:
     """The rows that pass, mapped from a temporary file. Without `counts`, drops are logged."""
     tally = RowCounts() if counts is None else counts
     with tally.listing(languages) as on_drop:
-        kept = (row for _, row in keep_placed(rows, rules, tally, on_drop))
+        kept = (row for _, row in keep_placed(rows, filters, tally, on_drop))
         corpus = write_rows(kept, languages, scratch_file(".arrow"))
     if counts is None and tally.dropped:
         logger.warning("%s: %s", "-".join(languages), tally)

@@ -8,12 +8,14 @@ from statistics import mode
 from hf_lowmt.corpus.columns import (
     Cells,
     Column,
+    Layout,
     is_clear,
+    layout_of,
     listing,
+    no_header,
     undecided,
 )
 from hf_lowmt.corpus.formats import NumberedCells, Sheet
-from hf_lowmt.corpus.layout import Layout, layout_of, no_header
 from hf_lowmt.corpus.rows import Heading, Placed, Row
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.text.languages import names_a_language

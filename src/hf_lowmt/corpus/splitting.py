@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from datasets import Dataset, DatasetDict
 
-from hf_lowmt.corpus.overlap import Overlap
+from hf_lowmt.corpus.cleaning import Overlap
 from hf_lowmt.corpus.rows import (
     Row,
     RowCounts,

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from hf_lowmt.corpus.columns import Column
+from hf_lowmt.corpus.columns import Column, header_width
 from hf_lowmt.corpus.formats import without_empty
 from hf_lowmt.corpus.formats.delimited import delimited_rows
 from hf_lowmt.corpus.formats.json_lines import json_records
 from hf_lowmt.corpus.formats.parquet import parquet_records
 from hf_lowmt.corpus.formats.tmx import tmx_records
 from hf_lowmt.corpus.formats.workbook import WORKBOOK_SUFFIXES, sheets_of
-from hf_lowmt.corpus.layout import header_width
 from hf_lowmt.corpus.lines import file_lines
 from hf_lowmt.corpus.packing import File
 from hf_lowmt.corpus.records import record_rows

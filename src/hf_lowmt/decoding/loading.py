@@ -6,9 +6,8 @@ from typing import Literal, get_args
 
 import torch
 
-from hf_lowmt.decoding.ctranslate.conversion import can_convert
+from hf_lowmt.decoding.ctranslate.conversion import Quantization, can_convert
 from hf_lowmt.decoding.ctranslate.export import (
-    check_quantization,
     engine_of_export,
     engine_of_model,
 )
@@ -36,7 +35,8 @@ def load_engine(
         raise InputError(unknown("engine", name, get_args(EngineName)))
     if precision not in (None, *DTYPES):
         raise InputError(unknown("precision", precision, DTYPES))
-    check_quantization(quantization)
+    if quantization not in (None, *get_args(Quantization)):
+        raise InputError(unknown("quantization", quantization, get_args(Quantization)))
     processor = load_processor(location)
     is_export = EXPORT_KEY in processor.config and name != "transformers"
     if precision and (is_export or name == "ctranslate2"):

@@ -6,8 +6,7 @@ from os import PathLike
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.lexicon.spelling.model import SpellingModel
-from hf_lowmt.models.folder import to_high_file
-from hf_lowmt.models.record import Record
+from hf_lowmt.models.folder import Record, to_high_file
 from hf_lowmt.text.languages import check_code
 
 logger = logging.getLogger(__name__)

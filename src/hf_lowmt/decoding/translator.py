@@ -2,9 +2,10 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, overload
@@ -16,18 +17,20 @@ from hf_lowmt.decoding.ctranslate.conversion import Quantization
 from hf_lowmt.decoding.engine import Engine, Search
 from hf_lowmt.decoding.loading import EngineName, load_engine
 from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
-from hf_lowmt.decoding.pieces import Pieces
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, checked_count, checked_lines
 from hf_lowmt.hub.push import push
-from hf_lowmt.models.families.processor import Processor
+from hf_lowmt.models.families.processor import ModelInput, Processor
 from hf_lowmt.models.hardware import Precision, best_device, checked_device
 from hf_lowmt.models.saving import save_model
 from hf_lowmt.settings import settings_of
 from hf_lowmt.text.languages import Direction, check_code
-from hf_lowmt.text.words import normalize
+from hf_lowmt.text.sentences import split_to_fit
+from hf_lowmt.text.words import has_letters, normalize
 
 logger = logging.getLogger(__name__)
+# A tokenizer needs far more memory for its result than the text does.
+_ENCODED_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -235,3 +238,27 @@ class Translator:
 def _joined(pieces: list[Translation], read_as: str) -> Translation:
     text = " ".join(piece.text for piece in pieces)
     return Translation(text, any(piece.reached_limit for piece in pieces), read_as)
+
+
+class Pieces:
+    """What the model must translate of some lines: each piece once, and none without letters."""
+
+    def __init__(
+        self, lines: list[str], encode: Callable[[list[str]], list[ModelInput]], limit: int
+    ) -> None:
+        distinct, encoded = list(dict.fromkeys(lines)), dict[str, ModelInput]()
+        for start in range(0, len(distinct), _ENCODED_AT_ONCE):
+            some = distinct[start : start + _ENCODED_AT_ONCE]
+            encoded.update(zip(some, encode(some), strict=True))
+
+        def input_of(text: str) -> ModelInput:
+            if text not in encoded:
+                [encoded[text]] = encode([text])
+            return encoded[text]
+
+        self.by_line = {
+            line: split_to_fit(line, lambda text: len(input_of(text).ids) <= limit)
+            for line in distinct
+        }
+        needed = filter(has_letters, chain.from_iterable(self.by_line.values()))
+        self.inputs = {piece: input_of(piece) for piece in needed}

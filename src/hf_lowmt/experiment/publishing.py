@@ -3,9 +3,8 @@
 from hf_lowmt.errors import InputError
 from hf_lowmt.experiment.config.publications import Publication
 from hf_lowmt.experiment.data_workflow import each
-from hf_lowmt.experiment.describing import corpus_facts
+from hf_lowmt.experiment.describing import corpus_facts, provenance
 from hf_lowmt.experiment.plan import Plan
-from hf_lowmt.experiment.provenance import provenance
 from hf_lowmt.experiment.run_folder import RunFolder
 from hf_lowmt.experiment.steps.corpora import corpus_of
 from hf_lowmt.experiment.steps.making import ORIGINALS_FILE

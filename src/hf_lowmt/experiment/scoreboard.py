@@ -16,9 +16,14 @@ from hf_lowmt.evaluation.results import Result
 from hf_lowmt.experiment.config.entries import LEXICON_FILE, Entry
 from hf_lowmt.experiment.config.made_corpora import MadeCorpus
 from hf_lowmt.experiment.data_workflow import each
-from hf_lowmt.experiment.describing import corpus_facts, description, examples, similarities
+from hf_lowmt.experiment.describing import (
+    corpus_facts,
+    description,
+    examples,
+    provenance,
+    similarities,
+)
 from hf_lowmt.experiment.executor import Executor
-from hf_lowmt.experiment.provenance import provenance
 from hf_lowmt.experiment.row_counts import Use, uses_of
 from hf_lowmt.experiment.run_folder import RunFolder
 from hf_lowmt.experiment.steps.corpora import CORPUS_FILE, DROPPED_FILE, corpus_of, placed_rows

@@ -18,11 +18,11 @@ from hf_lowmt.models.folder import (
     ADAPTER_SETTINGS,
     CONFIG_FILE,
     EXPORT_KEY,
+    Record,
     explained,
     is_hub_id,
     settings_in,
 )
-from hf_lowmt.models.record import Record
 from hf_lowmt.models.seen import PUBLIC_FILE
 from hf_lowmt.text.languages import short_code
 from hf_lowmt.uploads.commit import CARD, Upload, check_repository_id, refuse_tokens

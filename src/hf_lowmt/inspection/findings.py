@@ -9,10 +9,9 @@ from typing import Any
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.cleaning import READING, Cleaning, normalized
+from hf_lowmt.corpus.cleaning import READING, Cleaning, Overlap, normalized
 from hf_lowmt.corpus.columns import Column, Languages, columns_of
 from hf_lowmt.corpus.dropped import Place, check_apart
-from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.packing import files_in
 from hf_lowmt.corpus.reading import file_rows
 from hf_lowmt.corpus.rows import Filters, Placed, Row, RowCounts, build_placed, keep_placed, rows_of
@@ -64,9 +63,9 @@ def inspect_files(
             raise InputError(
                 f"{', '.join(map(str, files))}: no row has text on every side: {counts}"
             )
-        rules: Filters = {**({"overlap": overlap} if tests else {}), **Cleaning().filters(codes)}
+        filters: Filters = {**({"overlap": overlap} if tests else {}), **Cleaning().filters(codes)}
         placed = ((places[at], row) for at, row in enumerate(rows_of(corpus)))
-        for _ in keep_placed(placed, rules, counts, on_drop):
+        for _ in keep_placed(placed, filters, counts, on_drop):
             pass
 
     garbled = [at for at, row in enumerate(rows_of(corpus)) if any(map(GARBLED.search, row))]

@@ -10,8 +10,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.files import write_json
 from hf_lowmt.models.embeddings import NewRow
 from hf_lowmt.models.families.processor import Processor
-from hf_lowmt.models.folder import CONFIG_FILE
-from hf_lowmt.models.record import Record
+from hf_lowmt.models.folder import CONFIG_FILE, Record
 from hf_lowmt.models.tags import related_tags
 from hf_lowmt.models.tokens.base import Additions, Vocabulary
 from hf_lowmt.text.languages import SIDES, Direction, Side

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from os.path import expanduser, realpath
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.errors import GatedRepoError
@@ -16,8 +16,7 @@ from hf_lowmt.errors import InputError
 from hf_lowmt.files import digest_files, read_json, write_json
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.links import target_of
-from hf_lowmt.models.record import Record
-from hf_lowmt.text.languages import check_code
+from hf_lowmt.text.languages import Direction, check_code
 
 CONFIG_FILE = "config.json"
 EXPORT_KEY = "hf_lowmt_export"
@@ -27,6 +26,48 @@ ADAPTER_SETTINGS, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safete
 SEEN_FILES = "seen*.npz"
 _SETTINGS_AND_TOKENIZER = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt", "model.[ST]??"]
 _ACCEPTED = "accepted: a Hub id, or a folder with safetensors weights (RUN/systems/NAME/model)"
+FORMAT_VERSION = 2
+CONFIG_KEY = "hf_lowmt"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What we add to a model's `config.json`. It is empty for a checkpoint from elsewhere."""
+
+    family: str | None = None
+    directions: tuple[Direction, ...] = ()
+    """Those that the model was last trained on."""
+    tags: dict[str, str] = field(default_factory=dict)
+    """The tag of each language, where it was chosen in training."""
+    to_high: dict[str, str] = field(default_factory=dict)
+    """For each small language whose spelling model the folder carries, its big language."""
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any], location: object) -> Self:
+        if not (stored := config.get(CONFIG_KEY)):
+            return cls()
+        try:
+            if (version := stored["version"]) != FORMAT_VERSION:
+                advice = "upgrade hf-lowmt" if version > FORMAT_VERSION else "train it again"
+                raise InputError(
+                    f"{location}: model format version {version}, but this hf-lowmt reads "
+                    f"version {FORMAT_VERSION}; {advice}"
+                )
+            directions = tuple((check_code(a), check_code(b)) for a, b in stored["directions"])
+            return cls(stored["family"], directions, dict(stored["tags"]), dict(stored["to_high"]))
+        except (LookupError, TypeError) as error:
+            raise InputError(f"{location}: {CONFIG_KEY} in config.json is damaged") from error
+
+    def as_config(self) -> dict[str, Any]:
+        return {CONFIG_KEY: {"version": FORMAT_VERSION, **asdict(self)}}
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for source, _ in self.directions))
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(target for _, target in self.directions))
 
 
 def is_hub_id(location: str | PathLike[str]) -> bool:

@@ -13,9 +13,15 @@ from hf_lowmt.models.families.m2m100 import M2M100Processor, NllbProcessor
 from hf_lowmt.models.families.marian import MarianArchitecture, MarianProcessor
 from hf_lowmt.models.families.preset import PresetArchitecture, PresetProcessor
 from hf_lowmt.models.families.processor import Processor
-from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, explained, files_of, refuse_export
+from hf_lowmt.models.folder import (
+    ADAPTER_SETTINGS,
+    CONFIG_FILE,
+    Record,
+    explained,
+    files_of,
+    refuse_export,
+)
 from hf_lowmt.models.lora import load_adapted
-from hf_lowmt.models.record import Record
 
 # The first that recognises a checkpoint takes it.
 FAMILIES: dict[type[Processor], type[Architecture]] = {

@@ -13,7 +13,7 @@ from hf_lowmt.decoding.engine import DEFAULT_K, Decoding, Search
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.lexicon.phrases.table import PhraseTable
-from hf_lowmt.synthesis.filters import MIN_WORDS, Translated, drop_rules
+from hf_lowmt.synthesis.filters import MIN_WORDS, Translated, drop_filters
 from hf_lowmt.synthesis.shards import Shards
 from hf_lowmt.text.languages import Direction, check_code
 
@@ -41,7 +41,7 @@ def back_translate(
     direction = source, check_code(target)
     languages = languages_after(languages_of(text), direction)
     search = Search(decoding, num_beams, k, seed)
-    rules = drop_rules(direction, min_words, max_ratio)
+    filters = drop_filters(direction, min_words, max_ratio)
     translator = model if isinstance(model, Translator | PhraseTable) else Translator(model)
     if isinstance(translator, PhraseTable):
         if translator.source == target or translator.target == source:
@@ -52,7 +52,7 @@ def back_translate(
     with tempfile.TemporaryDirectory(prefix="hf-lowmt-") as folder:
         shards = Shards(Path(folder), text, direction, search)
         shards.translate(shards.missing(), lambda: translator, "back-translating")
-        corpus = build_corpus(synthetic_rows(shards, rules, tally), languages, {}, RowCounts())
+        corpus = build_corpus(synthetic_rows(shards, filters, tally), languages, {}, RowCounts())
     if counts is None and tally.dropped:
         logger.warning("%s: %s", "-".join(languages), tally)
     return corpus
@@ -69,12 +69,12 @@ def languages_after(languages: Sequence[str], direction: Direction) -> list[str]
 
 
 def synthetic_rows(
-    shards: Shards, rules: Mapping[str, Callable[[Translated], bool]], counts: RowCounts
+    shards: Shards, filters: Mapping[str, Callable[[Translated], bool]], counts: RowCounts
 ) -> Iterator[Row]:
     held = shards.text.column_names
     real = [held.index(code) for code in languages_after(held, shards.direction)[1:]]
     if shards.rows < len(shards.text):
         counts.dropped["over_ratio"] += len(shards.text) - shards.rows
-    on_pairs = {reason: lambda pair, rule=rule: rule(pair[1]) for reason, rule in rules.items()}
+    on_pairs = {reason: lambda pair, rule=rule: rule(pair[1]) for reason, rule in filters.items()}
     for row, translation in keep_rows(shards.translated(), on_pairs, counts):
         yield translation.text, *(row[at] for at in real)

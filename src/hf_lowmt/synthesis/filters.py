@@ -22,7 +22,7 @@ class Translated(NamedTuple):
     reached_limit: bool
 
 
-def drop_rules(
+def drop_filters(
     direction: Direction, min_words: int = MIN_WORDS, max_ratio: float | None = None
 ) -> dict[str, Callable[[Translated], bool]]:
     """Words are not counted in a script without spaces, and its lengths compare loosely."""

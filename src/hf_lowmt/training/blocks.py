@@ -1,23 +1,28 @@
 """The mixture in blocks, each of which is noised, tokenised and batched by itself."""
 
+from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import torch
 
 from hf_lowmt.corpus.rows import CHUNK_ROWS
-from hf_lowmt.models.families.processor import Processor
-from hf_lowmt.training.batch import Batch, Pair
+from hf_lowmt.models.families.preset import PresetProcessor
+from hf_lowmt.models.families.processor import Processor, Rows
+from hf_lowmt.text.languages import Direction, Side
+from hf_lowmt.training.batch import Batch, Pair, sorted_batches
 from hf_lowmt.training.mixture import Mixture, WeightedDataset
 from hf_lowmt.training.packing import Packing
-from hf_lowmt.training.sorting import sorted_batches
 from hf_lowmt.training.token_noise import NoisyEncoder, TokenNoise
-from hf_lowmt.training.word_cache import pair_encoder
 
 # A block of this many pairs for each token of the budget makes some hundred batches: enough for
 # sorting to remove most padding.
 _BLOCK_PAIRS_PER_TOKEN = 10
 _LARGEST_BLOCK = 100_000
+_MOST_WORDS = 300_000
+# The tokenizer's own sign for a space, which at the start of a text it would take for one.
+_SPACE_SIGN = "▁"
 
 
 class Blocks(torch.utils.data.Dataset[list[Batch]]):
@@ -109,3 +114,40 @@ def too_long_rows(dataset: WeightedDataset, processor: Processor, limit: int) ->
         for pair in zip(*encode_pairs(*dataset.sides(chunk), direction), strict=True)
     )
     return [number for number, length in enumerate(lengths) if length > limit]
+
+
+def pair_encoder(
+    processor: Processor,
+) -> Callable[[list[str], list[str], Direction], tuple[Rows, Rows]]:
+    """`processor.encode_pairs`, or something faster with the same results."""
+    return (
+        _WordCache(processor) if isinstance(processor, PresetProcessor) else processor
+    ).encode_pairs
+
+
+class _WordCache:
+    """Tokenises each word once. A preset's tokens never span a space, and most words recur."""
+
+    def __init__(self, processor: Processor) -> None:
+        self._processor = processor
+        self._known: dict[Side, dict[str, tuple[int, ...]]] = {"source": {}, "target": {}}
+
+    def encode_pairs(
+        self, sources: list[str], targets: list[str], direction: Direction
+    ) -> tuple[Rows, Rows]:
+        [source], [target] = self._processor.encode_pairs([""], [""], direction)
+        return self._encoded(sources, "source", source), self._encoded(targets, "target", target)
+
+    def _encoded(self, texts: list[str], side: Side, empty: list[int]) -> Rows:
+        *tags, end = empty
+        known = self._known[side]
+        if len(known) > _MOST_WORDS:
+            known.clear()
+        new = list(set(chain.from_iterable(map(_words, texts))).difference(known))
+        rows = self._processor.vocabularies[side].encode(new, ended=False)
+        known.update(zip(new, map(tuple, rows), strict=True))
+        return [[*tags, *chain(*map(known.__getitem__, _words(text))), end] for text in texts]
+
+
+def _words(text: str) -> list[str]:
+    return [text] if _SPACE_SIGN in text else text.split(" ")

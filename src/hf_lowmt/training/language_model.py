@@ -10,8 +10,8 @@ from hf_lowmt.models.embeddings import stacks_of
 from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.hardware import without_cudnn_attention
 from hf_lowmt.text.languages import Direction
+from hf_lowmt.training.batch import sorted_batches
 from hf_lowmt.training.objectives import OwnLoss, on_device
-from hf_lowmt.training.sorting import sorted_batches
 
 _BATCH_TOKENS = 2_048
 

@@ -20,7 +20,12 @@ _UPDATE_SIZE = 0.2
 def layer_matrices(model: nn.Module) -> set[Tensor]:
     """Token tables and the output layer lie outside the lists of layers."""
     layers = (module for module in model.modules() if isinstance(module, nn.ModuleList))
-    return {module.weight for stack in layers for module in stack.modules() if isinstance(module, nn.Linear)}
+    return {
+        module.weight
+        for stack in layers
+        for module in stack.modules()
+        if isinstance(module, nn.Linear)
+    }
 
 
 class MuonAdamW(torch.optim.AdamW):

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from hf_lowmt.training.batch import Batch, Pair, Shape
-from hf_lowmt.training.sorting import SOURCE_BUDGETS
+from hf_lowmt.training.batch import SOURCE_BUDGETS, Batch, Pair, Shape
 
 # A GPU's attention kernel would first copy a mask of another width.
 _WIDTH_MULTIPLE = 16

@@ -19,9 +19,8 @@ from hf_lowmt.models.embeddings import NewRow, NewRows
 from hf_lowmt.models.extension import Extension
 from hf_lowmt.models.families.preset import PresetProcessor, preset_config
 from hf_lowmt.models.families.processor import Processor
-from hf_lowmt.models.folder import CONFIG_FILE
+from hf_lowmt.models.folder import CONFIG_FILE, Record
 from hf_lowmt.models.loading import architecture_of, load_processor
-from hf_lowmt.models.record import Record
 from hf_lowmt.models.tokens.auto import load_tokenizer
 from hf_lowmt.models.vocabulary import characters_in, learn_vocabulary, save_vocabulary
 from hf_lowmt.text.languages import SIDES, Direction

@@ -10,11 +10,10 @@ from transformers import PreTrainedModel
 
 from hf_lowmt.models.hardware import Precision, computing_in, is_out_of_memory, seeded
 from hf_lowmt.training.arguments import TranslationArguments
-from hf_lowmt.training.batch import Batch
+from hf_lowmt.training.batch import Batch, sorted_batches
 from hf_lowmt.training.graphs import CaptureError
 from hf_lowmt.training.objectives import OwnLoss, on_device
 from hf_lowmt.training.packed_step import PackedStep, warn_of_graph
-from hf_lowmt.training.sorting import sorted_batches
 
 logger = logging.getLogger(__name__)
 

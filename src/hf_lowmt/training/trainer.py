@@ -29,13 +29,12 @@ from hf_lowmt.training import checkpoints
 from hf_lowmt.training.arguments import TranslationArguments
 from hf_lowmt.training.batches import Cursor, MicroBatches, TokenBatches
 from hf_lowmt.training.blocks import Blocks
-from hf_lowmt.training.divergence import DivergenceCheck, divergence
+from hf_lowmt.training.callbacks import DivergenceCheck, ProgressBar, divergence
 from hf_lowmt.training.layout import unpadded
 from hf_lowmt.training.muon import MuonAdamW, layer_matrices
 from hf_lowmt.training.objectives import FastLoss, OwnLoss, on_device
 from hf_lowmt.training.packed_step import PackedStep
 from hf_lowmt.training.processes import unhurried
-from hf_lowmt.training.progress import ProgressBar
 from hf_lowmt.training.self_check import prove
 
 logger = logging.getLogger(__name__)

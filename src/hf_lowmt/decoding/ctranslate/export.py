@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import get_args
 
 import torch
 from transformers import GenerationConfig, PreTrainedModel
@@ -15,7 +14,7 @@ from hf_lowmt.decoding.ctranslate import conversion
 from hf_lowmt.decoding.ctranslate.engine import CTranslate2Engine
 from hf_lowmt.decoding.ctranslate.parity import Parity, compare
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
-from hf_lowmt.errors import InputError, unknown
+from hf_lowmt.errors import InputError
 from hf_lowmt.files import copy_files, read_json, write_json
 from hf_lowmt.models.families.processor import Processor
 from hf_lowmt.models.folder import (
@@ -32,11 +31,6 @@ FORMAT_VERSION = 1
 _CPU = torch.device("cpu")
 
 
-def check_quantization(quantization: str | None) -> None:
-    if quantization not in (None, *(accepted := get_args(conversion.Quantization))):
-        raise InputError(unknown("quantization", quantization, accepted))
-
-
 def export_model(
     location: str | PathLike[str],
     folder: Path,
@@ -45,7 +39,6 @@ def export_model(
 ) -> dict[str, Parity]:
     """Returns the parity of float32, which must hold, and of the quantised weights."""
     conversion.require_ctranslate2()
-    check_quantization(quantization)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already; name a new or an empty folder")
     model, processor = load_model(location)

@@ -88,9 +88,7 @@ def _read(key: Key, file: Path) -> Sheet:
         at = key.sheets[sheet.rater][id_]
         _check_texts(row, key.items[at], place)
         grades = {
-            name: grade
-            for name in criteria
-            if (grade := _grade(row[name], f"{place}, {name}"))
+            name: grade for name in criteria if (grade := _grade(row[name], f"{place}, {name}"))
         }
         if grades:
             sheet.grades[at] = grades

@@ -11,9 +11,8 @@ from typing import Any, TextIO
 
 from datasets import Dataset
 
-from hf_lowmt.corpus.cleaning import Cleaning
+from hf_lowmt.corpus.cleaning import Cleaning, Overlap
 from hf_lowmt.corpus.dropped import OnDrop, listing_in
-from hf_lowmt.corpus.overlap import Overlap
 from hf_lowmt.corpus.rows import (
     Filters,
     Placed,

@@ -17,7 +17,7 @@ from hf_lowmt.files import Notes
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.phrases.table import PhraseTable
 from hf_lowmt.synthesis.back_translation import languages_after, synthetic_rows
-from hf_lowmt.synthesis.filters import drop_rules
+from hf_lowmt.synthesis.filters import drop_filters
 from hf_lowmt.synthesis.shards import Shards
 from hf_lowmt.text.languages import Direction
 
@@ -134,7 +134,7 @@ class BackTranslate(Step):
         # If another process dies, the launcher ends them all.
         while shards.missing():
             time.sleep(_POLL_SECONDS)
-        filters = drop_rules(self.direction, maker.min_words, maker.max_ratio)
+        filters = drop_filters(self.direction, maker.min_words, maker.max_ratio)
         languages = languages_after(text.column_names, self.direction)
         write_corpus(numbered(synthetic_rows(shards, filters, counts)), languages, site)
         return counts.as_dict()

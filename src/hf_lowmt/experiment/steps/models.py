@@ -24,9 +24,8 @@ from hf_lowmt.files import Notes, copy_files, read_json, write_json, write_text
 from hf_lowmt.hub.cards import CardFacts, write_model_card
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.storage import Lexicon
-from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, add_to_high, files_of
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, Record, add_to_high, files_of
 from hf_lowmt.models.loading import load_processor
-from hf_lowmt.models.record import Record
 from hf_lowmt.models.seen import PUBLIC_FILE, Seen
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.config import TrainingConfig

@@ -25,7 +25,7 @@ class Thresholds:
     min_probability: float = 0.0
     min_inverse_probability: float = 0.0
 
-    def rules(self) -> dict[str, Callable[[PhrasePair], bool]]:
+    def filters(self) -> dict[str, Callable[[PhrasePair], bool]]:
         return {"rare": self._is_rare, "improbable": self._is_improbable}
 
     def _is_rare(self, pair: PhrasePair) -> bool:

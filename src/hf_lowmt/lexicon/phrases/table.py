@@ -101,8 +101,8 @@ class PhraseTable(Lexicon):
         min_inverse_probability: Share = 0.0,
         counts: RowCounts | None = None,
     ) -> Self:
-        rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
-        kept = keep_rows(self, rules, counts or RowCounts())
+        filters = Thresholds(min_count, min_probability, min_inverse_probability).filters()
+        kept = keep_rows(self, filters, counts or RowCounts())
         return type(self)(kept, source=self.source, target=self.target)
 
     def to_dataset(self) -> Dataset:
@@ -167,10 +167,10 @@ class PhraseTable(Lexicon):
         counts: RowCounts | None = None,
     ) -> Self:
         """Read a text table, plain or gzipped. Only the pairs that pass are held in memory."""
-        rules = Thresholds(min_count, min_probability, min_inverse_probability).rules()
+        filters = Thresholds(min_count, min_probability, min_inverse_probability).filters()
         tally = counts or RowCounts()
-        rules = {"blank": lambda pair: not (pair.source and pair.target), **rules}
-        kept = keep_rows(read_moses(Path(path), encoding), rules, tally)
+        filters = {"blank": lambda pair: not (pair.source and pair.target), **filters}
+        kept = keep_rows(read_moses(Path(path), encoding), filters, tally)
         table = cls(kept, source=source, target=target)
         if not tally.read:
             raise InputError(f"{path}: the phrase table is empty")

@@ -1,10 +1,12 @@
 """Leaving out of a spelling model all that could give a single sentence of its text away."""
 
+import math
 from collections import Counter, defaultdict
 from typing import Any
 
 from hf_lowmt.lexicon.spelling.big_text import OTHERS
 from hf_lowmt.lexicon.spelling.contents import Contents
+from hf_lowmt.lexicon.spelling.to_low import ATTESTED
 from hf_lowmt.lexicon.spelling.tokens import MARKERS, UNKNOWN
 
 # Twice may be within one sentence.
@@ -26,13 +28,14 @@ def pruned(contents: Contents) -> dict[str, Any]:
         if left_out := counts.total() - sum(kept.values()):
             kept[OTHERS] = kept.get(OTHERS, 0) + left_out
 
-    def is_rare(high: str) -> bool:
-        """One that the big text lacks was given by the user."""
+    def least_count(high: str) -> float:
+        """A rare word stays as the reading of a common one, since a speaker may have given it."""
         first, _, second = high.partition(" ")
-        is_rare_bigram = 0 < contents.bigrams.get(first, {}).get(second, 0) < LEAST_COUNT
-        return is_rare_bigram or not rare.isdisjoint([first, second])
+        if 0 < contents.bigrams.get(first, {}).get(second, 0) < LEAST_COUNT:
+            return math.inf
+        return LEAST_COUNT if rare.isdisjoint([first, second]) else ATTESTED
 
-    words = {high: _frequent(lows) for high, lows in contents.words.items() if not is_rare(high)}
+    words = {high: _frequent(lows, least_count(high)) for high, lows in contents.words.items()}
     return contents.model_dump() | {
         "rules": [rule.model_dump() | {"example": ""} for rule in contents.rules],
         "words": {high: lows for high, lows in words.items() if lows},
@@ -42,5 +45,5 @@ def pruned(contents: Contents) -> dict[str, Any]:
     }
 
 
-def _frequent(counts: dict[str, int]) -> dict[str, int]:
-    return {text: times for text, times in counts.items() if times >= LEAST_COUNT}
+def _frequent(counts: dict[str, int], least: float = LEAST_COUNT) -> dict[str, int]:
+    return {text: times for text, times in counts.items() if times >= least}

@@ -13,8 +13,7 @@ from transformers import (
 )
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.folder import CONFIG_FILE, settings_in
-from hf_lowmt.models.record import Record
+from hf_lowmt.models.folder import CONFIG_FILE, Record, settings_in
 from hf_lowmt.models.tags import find_tag
 from hf_lowmt.models.tokens.auto import AutoVocabulary
 from hf_lowmt.models.tokens.base import Additions, Vocabulary

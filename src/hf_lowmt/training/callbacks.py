@@ -1,10 +1,12 @@
-"""Stopping a run whose loss or weights are not finite, with the likely cause."""
+"""Trainer's callbacks that watch a run: its progress bar, and a loss that is not finite."""
 
 import math
-from typing import Any
+import sys
+from typing import Any, Never
 
 import torch
-from transformers import TrainerCallback, TrainerControl, TrainerState
+from tqdm.auto import tqdm
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from hf_lowmt.errors import InputError
 from hf_lowmt.training.arguments import TranslationArguments
@@ -13,6 +15,42 @@ from hf_lowmt.training.arguments import TranslationArguments
 _HIGH_LEARNING_RATE = 0.02
 # A logged loss is a mean over many steps, which noise alone does not raise so far.
 _CLEAR_RISE = 1.25
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+class ProgressBar(TrainerCallback):
+    """Steps done and time left, with the latest loss and validation score."""
+
+    def __init__(self) -> None:
+        self._shown: dict[str, str] = {}
+        self._bar: tqdm[Never] = tqdm(disable=True)
+
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        self._bar = tqdm(
+            desc=args.run_name,
+            total=state.max_steps,
+            initial=state.global_step,
+            unit="step",
+            smoothing=0,
+            dynamic_ncols=True,
+            mininterval=0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES,
+            maxinterval=2 * _SECONDS_BETWEEN_LOG_LINES,
+            disable=bool(args.disable_tqdm) or not state.is_world_process_zero,
+        )
+
+    def on_step_end(self, *_: Any, **__: Any) -> None:
+        self._bar.update()
+
+    def on_log(self, *_: Any, logs: dict[str, float], **__: Any) -> None:  # type: ignore[override]
+        for key, label in {"loss": "loss", "eval_score": "validation"}.items():
+            if key in logs:
+                self._shown[label] = f"{logs[key]:.2f}"
+        self._bar.set_postfix(self._shown, refresh=False)
+
+    def close(self) -> None:
+        self._bar.close()
 
 
 class DivergenceCheck(TrainerCallback):
