@@ -217,8 +217,8 @@ def test_a_split_follows_its_seed():
     corpus = corpus_of(*((f"uno {number}", f"one {number}") for number in range(100)))
     first, again, other = (pairs_in(split_corpus(corpus, seed=it)["test"]) for it in (1, 1, 2))
     assert first == again != other
-    assert len(first) == 10
-    with pytest.raises(InputError, match="cannot be held out"):
+    assert len(split_corpus(corpus, test=10)["test"]) == 10
+    with pytest.raises(InputError, match="too few distinct pairs to hold out"):
         split_corpus(corpus, test=100)
 
 

@@ -49,9 +49,18 @@ def test_the_commands_keep_off_a_gpu_when_told_to(cli, recipe, tmp_path, monkeyp
     assert best_device().type == "cuda"
 
 
-@pytest.mark.parametrize("command", ["demo", "run", "train", "translate", "score"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "demo",
+        "run a",
+        "train a --source spa_Latn --target eng_Latn",
+        "translate a",
+        "score a --reference b",
+    ],
+)
 def test_a_device_that_is_not_there_is_named_before_any_work(command, cli):
-    status, _, error = cli(command, "--device", "cuda")
+    status, _, error = cli(*command.split(), "--device", "cuda")
     assert (status, error) == (2, "error: torch sees no device cuda; accepted: cpu\n")
 
 

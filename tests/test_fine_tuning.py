@@ -109,6 +109,8 @@ def tuned(tmp_path, base, way=None, overrides=(), **training):
 def test_validation_and_the_saved_model_write_the_target_unasked(checkpoint, tmp_path):
     """The model knows both languages, so only the forced tag can choose between them."""
     parent = tuned(tmp_path, checkpoint("m2m100"), max_steps=80) / "model"
+    # Four pairs teach it no sentence but those, so it must not say that it has seen them.
+    parent = shutil.copytree(parent, tmp_path / "parent", ignore=shutil.ignore_patterns("seen*"))
     (child_folder := tmp_path / "child").mkdir()
     write_lines(child_folder / f"valid.{SOURCE}", ["the dog!"])
     write_lines(child_folder / f"valid.{NEW}", LINES[NEW][:1])

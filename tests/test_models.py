@@ -74,6 +74,8 @@ def test_the_folder_holds_no_pickle_and_no_local_path(trained_model):
         "config.json",
         "generation_config.json",
         "model.safetensors",
+        "seen.npz",
+        "seen_short.npz",
         "tokenizer.json",
         "tokenizer_config.json",
     }

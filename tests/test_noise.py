@@ -197,8 +197,8 @@ def test_output_is_pinned_to_its_version():
         ({"rate": "5%"}, "between 0 and 1"),
         ({"sampling": "beam"}, "greedy, top-k, top-p"),
         ({"weighting": "log"}, "counts, softmax"),
-        ({"k": 0}, "k from 1"),
-        ({"p": 0}, "p above 0"),
+        ({"k": 0}, "^k is 0; accepted"),
+        ({"p": 0}, "p: .* greater than 0"),
     ],
 )
 def test_bad_settings_are_refused(pool, settings, message):

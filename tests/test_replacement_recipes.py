@@ -79,7 +79,7 @@ def test_a_corpus_is_made_filtered_counted_and_cached(replacing, cli, tmp_path):
         ),
         (f"{INDUCED}.seed=-1", "seed is -1"),
         ("corpora.spanish.languages=[spa_Latn, glg_Latn]", "it must read one, and write another"),
-        ("corpora.replaced.replace_words.min_share=10", "less than or equal to 1"),
+        ("corpora.replaced.replace_words.min_share=10", "between 0 and 1"),
         ("tests.glg.more_references=none", "none.glg_Latn does not exist"),
         ("tests.glg.more_references=${data}/untranslated", "unequal length"),
     ],
@@ -105,5 +105,8 @@ def test_further_references_are_scored_and_kept_out_of_training(recipe, cli, tmp
     written = (out / "systems/vanilla/translations/glg.txt").read_text("utf-8").splitlines()
     for row, metric in zip(read_json(out / "results.json"), [BLEU(), CHRF()], strict=True):
         expected = metric.corpus_score(written, [first, [it or None for it in second], third])
-        assert (row["score"], row["signature"]) == (expected.score, str(metric.get_signature()))
+        assert (row["score"], row["signature"]) == (
+            expected.score,
+            f"{metric.get_signature()}|unicode:nfc",
+        )
         assert "nrefs:var" in row["signature"]

@@ -163,9 +163,9 @@ def as_on_a_gpu(monkeypatch):
     monkeypatch.setattr("hf_lowmt.decoding.incremental.cached_positions", lambda *sizes: sizes[-1])
     empty = torch.empty
     # Fresh memory may hold anything.
+    with_garbage = {"empty": lambda *shape, **kind: empty(*shape, **kind).fill_(torch.nan)}
     monkeypatch.setattr(
-        "hf_lowmt.decoding.incremental.torch",
-        SimpleNamespace(empty=lambda *shape, **kind: empty(*shape, **kind).fill_(torch.nan)),
+        "hf_lowmt.decoding.incremental.torch", SimpleNamespace(**vars(torch) | with_garbage)
     )
 
 

@@ -12,7 +12,7 @@ def test_sweeps_multiply_and_seeds_follow_the_first(recipe):
     assert plan.systems == [name + seed for name in ["vanilla", *swept] for seed in ("", ".seed8")]
     system = plan.config.systems["noised.k=50.rate=0.1.seed8"]
     [noise] = system.train[0].augment
-    assert (noise.k, noise.rate, system.seed) == (50, (0.1, 0.1), 8)
+    assert (noise.options["k"], noise.options["rate"], system.seed) == (50, (0.1, 0.1), 8)
     assert plan.config.systems["vanilla"].seed == 7
 
 
@@ -29,7 +29,7 @@ def test_two_uses_of_a_swept_entry_take_the_same_value(recipe):
     plan = load_plan(recipe, ["corpora.pairs.last_line={sweep: [10, 20]}"])
     assert len(plan.systems) == 4
     [entry] = plan.config.systems["noised.last_line=20"].train
-    assert [entry.corpus, *(it.pool for it in entry.augment)] == [
+    assert [entry.corpus, *entry.augment[0].lexicons["pool"]] == [
         "pairs.last_line=20",
         *["pool.last_line=20"] * 2,
     ]

@@ -351,9 +351,9 @@ def test_a_recipe_reads_a_table_and_lists_what_it_drops(cli, recipe, tmp_path):
     assert status == 0, log
     listed = (out / "systems/vanilla/dropped/train.pairs.tsv").read_text("utf-8").splitlines()
     assert listed[1:] == [
-        "blank\tline 4\tya\t",
-        "duplicate\tline 5\tsí\tyes",
-        "wrong_script\tline 6\tда\tyes",
+        "blank\ta.csv, line 4\tya\t",
+        "duplicate\ta.csv, line 5\tsí\tyes",
+        "wrong_script\ta.csv, line 6\tда\tyes",
     ]
 
 

@@ -190,7 +190,7 @@ def test_parents_that_do_not_fit_are_refused_before_any_work(tmp_path, override,
 
 
 def test_a_tied_table_cannot_be_frozen_on_one_side(tmp_path):
-    with pytest.raises(InputError, match="one table for both sides"):
+    with pytest.raises(InputError, match="both sides of the model share their embeddings"):
         run_recipe(
             written(tmp_path), tmp_path / "o", ["systems.frozen.init={system: first}"], ["frozen"]
         )

@@ -6,7 +6,7 @@ enforces their types in Python, and recipes and commands read them with `setting
 
 import inspect
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from typing import Annotated, Any, ClassVar, ParamSpec, TypeVar, get_origin, get_type_hints
 
@@ -16,6 +16,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     ValidationError,
+    ValidationInfo,
+    WrapValidator,
     create_model,
     model_validator,
 )
@@ -29,8 +31,20 @@ S = TypeVar("S", bound="Settings")
 Place = tuple[str | int, ...]
 """The keys and list indices that lead to a value."""
 
-Share = Annotated[float, AfterValidator(lambda share, info: checked_share(info.field_name, share))]
-Count = Annotated[int, AfterValidator(lambda count, info: checked_count(info.field_name, count))]
+
+def _checked_by(check: Callable[[str, Any], Any]) -> WrapValidator:
+    """A value that is no number, even as text, gets the message of `check` too."""
+
+    def validate(given: Any, convert: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        with suppress(ValidationError):
+            given = convert(given)
+        return check(str(info.field_name), given)
+
+    return WrapValidator(validate)
+
+
+Share = Annotated[float, _checked_by(checked_share)]
+Count = Annotated[int, _checked_by(checked_count)]
 Seed = Annotated[int, AfterValidator(checked_seed)]
 AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
@@ -43,7 +57,9 @@ class SettingError(InputError):
         self.place, self.cause = place, cause
 
     def __str__(self) -> str:
-        return f"{'.'.join(map(str, self.place))}: {self.cause}" if self.place else self.cause
+        dotted = ".".join(map(str, self.place))
+        is_named = not dotted or self.cause.startswith(f"{dotted} is ")
+        return self.cause if is_named else f"{dotted}: {self.cause}"
 
 
 class Settings(BaseModel):

@@ -59,7 +59,7 @@ def taking_several(*options: str) -> type[TyperCommand]:
                     doubtful += option != "--languages"
                 repeated.append(argument)
             if doubtful > (0 if has_files else 1):
-                raise InputError("the files and an option's values run together; put options last")
+                raise InputError("files and an option's values run together; put the options last")
             return super().parse_args(ctx, repeated)
 
     return Command

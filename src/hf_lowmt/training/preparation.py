@@ -48,7 +48,7 @@ class Preparation:
     def load(cls, folder: Path) -> Self:
         stored = read_json(folder / PREPARATION_FILE)
         new_rows = {
-            side: list(map(NewRow._make, rows)) for side, rows in stored["new_rows"].items()
+            side: [NewRow(*row) for row in rows] for side, rows in stored["new_rows"].items()
         }
         return cls(**stored | {"new_rows": new_rows})
 
