@@ -29,7 +29,7 @@ def test_two_uses_of_a_swept_entry_take_the_same_value(recipe):
     plan = load_plan(recipe, ["corpora.pairs.last_line={sweep: [10, 20]}"])
     assert len(plan.systems) == 4
     [entry] = plan.config.systems["noised.last_line=20"].train
-    assert [entry.corpus, *entry.augment[0].lexicons["pool"]] == [
+    assert [entry.corpus, *(noise.lexicons["pool"][0] for noise in entry.augment)] == [
         "pairs.last_line=20",
         *["pool.last_line=20"] * 2,
     ]

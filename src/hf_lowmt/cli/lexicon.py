@@ -123,7 +123,11 @@ def dictionary(
     encoding: Encoding = "utf-8",
     **options: Any,
 ) -> None:
-    """Induce a dictionary between two close languages, from untranslated text."""
+    """Induce a dictionary between two close languages, from untranslated text.
+
+    --architecture, --size and --epochs are those of the vectors to learn. --min-count and
+    --max-words choose the words of each language, and --min-confidence the entries.
+    """
     _require_new(out)
     check_name(out)
     learning = FastText(**{name: options.pop(name) for name in settings_of(FastText)})
