@@ -178,8 +178,8 @@ class DataWorkflow(ABC):
         split = yield Split(name, corpus, sorted(set(part.held_out)), part.seed, ancestors)
         if part.name == "train" and (rows := split.notes["trained_on"]):
             logger.warning(
-                "%s pairs are not held out, since the model that you start from was trained on "
-                "them. Its own --split-seed gives the test that it took",
+                "pairs that are not held out, since the model that you start from was trained on "
+                "them: %s. With the --split-seed of that model, its test is kept",
                 f"{rows:,}",
             )
         return (yield TakePart(name, corpus, split, part.name))
