@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hf_lowmt import InputError, Translator, run_recipe, split_corpus, train
-from hf_lowmt.models.seen import Seen
+from hf_lowmt.models.ancestry import seen_by
 from hf_lowmt.text.words import comparison_key
 
 from loopback_hub import TOKEN
@@ -88,7 +88,7 @@ def test_another_seed_tests_on_nothing_that_a_published_ancestor_saw(
 
     files = hub.repositories["models", "someone/child"]
     assert not any(source.encode() in content for source, _ in FIRST for content in files.values())
-    published, local = Seen.by_model("someone/child"), Seen.by_model(child.model_folder())
+    published, local = seen_by("someone/child"), seen_by(child.model_folder())
     short = [pair for pair in SHORT if pair[0] in sentences_trained_on(parent)]
     assert all(published.holds(pair) and local.holds(pair[:1]) for pair in short)
     assert not any(published.holds([sentence]) for pair in short for sentence in pair)
@@ -146,3 +146,12 @@ def test_no_two_parts_share_a_sentence(pairs):
     ]
     assert sum(map(len, keys)) == len(set.union(*keys))
     assert len(parts["valid"]) == 2
+
+
+def test_a_spreadsheets_error_is_never_a_reference():
+    pairs = [
+        (source, f"{number}" if number % 2 else "#VALUE!")
+        for number, (source, _) in enumerate(PAIRS[:200])
+    ]
+    parts = rows_by_part(pairs + PAIRS[200:400])
+    assert parts == rows_by_part(PAIRS[200:400])

@@ -25,7 +25,7 @@ from hf_lowmt import (
     train,
     train_model,
 )
-from hf_lowmt.models.seen import Seen
+from hf_lowmt.models.ancestry import seen_by
 
 from loopback_hub import TOKEN
 from support import BRIEFLY, NARROW, ROOT, python, read_json, sample
@@ -179,7 +179,39 @@ def test_train_model_adds_a_language_with_lora_and_a_frozen_encoder(checkpoint, 
     )
     name = "model.encoder.layers.0.fc1.weight"
     assert after[name].equal(before[name].float())
-    assert Seen.by_model(folder).holds([LINES[NEW][0]])
+    assert seen_by(folder).holds([LINES[NEW][0]])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (DatasetDict(train=pairs_of("train", 3)), "not a DatasetDict"),
+        ([pairs_of("train", 0)], "is empty"),
+        (pairs_of("train", 3, ["spa_Latn", "English"]), "unknown column 'eng_Latn'"),
+        (WeightedDataset(pairs_of("train", 3), CODES[::-1]), "the same directions"),
+        (Dataset.from_dict({"spa_Latn": ["a", None], "eng_Latn": ["b", "c"]}), "row 2 has a blank"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_train_model_names_bad_datasets(given, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train_model(given, {"init": NARROW, "direction": CODES}, tmp_path / "model")
+
+
+def test_training_further_in_the_same_folder_resumes_and_home_is_expanded(tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    options = {"pairs": pairs_of("train", 60), "out": "~/out", "max_steps": 1, **DIRECTION}
+    first = train(overrides=BRIEFLY, **options).model_folder()
+    assert first == Run("~/out").model_folder() == tmp_path / "out/systems/trained/model"
+    weights = (first / "model.safetensors").read_bytes()
+    with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        stopping.setattr("hf_lowmt.experiment.steps.models.fit", stop)
+        train(model=first, **options)
+    run = train(model=first, **options)
+    assert (run.model_folder("before") / "model.safetensors").read_bytes() == weights
 
 
 def test_logs_stay_in_the_run_folder(recipe, tmp_path):
@@ -198,13 +230,15 @@ def test_a_run_on_a_file_system_without_links(recipe, tmp_path, monkeypatch, cli
         monkeypatch.setattr(os, name, refuse)
     out, files = tmp_path / "out", [tmp_path / f"train.{code}" for code in CODES]
     options = {"out": out, "max_steps": 2, **DIRECTION}
-    first = train(files, overrides=BRIEFLY, **options)
+    logged = BRIEFLY | {"systems.trained.training.report_to": "tensorboard"}
+    first = train(files, overrides=logged, **options)
+    assert list(out.glob("systems/trained/logs/runs/*/events*"))
     weights = first.model_folder() / "model.safetensors"
     stored, written = weights.read_bytes(), weights.stat().st_mtime_ns
     assert not any(path.is_symlink() for path in out.rglob("*"))
     assert cli("report", out)[0] == cli("push", out, "someone/copied")[0] == 0
     (first.model_folder() / "README.md").write_text("my own card")
-    assert train(files, overrides=BRIEFLY, **options).scores == first.scores
+    assert train(files, overrides=logged, **options).scores == first.scores
     assert (weights.stat().st_mtime_ns, list(out.rglob("*.kept*"))) == (written, [])
 
     child = train(files, model=first.model_folder(), **options)
@@ -247,10 +281,8 @@ def test_a_translator_is_saved_and_pushed_as_it_is_now(trained_model, tmp_path, 
     Translator("someone/changed").save_pretrained(tmp_path / "downloaded")
     for location in (tmp_path / "saved", "someone/changed", tmp_path / "downloaded"):
         assert Translator.from_pretrained(location)(SPANISH) == translator(SPANISH) != before
-        assert Seen.by_model(location).holds(
-            [sample("train.spa_Latn")[0], sample("train.eng_Latn")[0]]
-        )
-    with pytest.raises(InputError, match="holds a model already"):
+        assert seen_by(location).holds([sample("train.spa_Latn")[0], sample("train.eng_Latn")[0]])
+    with pytest.raises(InputError, match="holds a model's files already"):
         translator.save_pretrained(trained_model)
 
 

@@ -72,9 +72,11 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli, recipe, tmp_
 
 
 def test_two_processes_train_one_system_after_another(recipe, tmp_path):
-    """The third has the weights of the second, and must not be trained again."""
-    out = tmp_path / "out"
-    python(*two_processes(), RUN, recipe, "--out", out, *sets("systems.twin={like: noised}"))
+    """The third has the weights of the second. The fourth is left out, and not at hand."""
+    out, only = tmp_path / "out", ["--only", "vanilla", "--only", "noised", "--only", "twin"]
+    absent = "systems.absent={like: vanilla, init: {checkpoint: ./absent}}"
+    changes = sets("systems.twin={like: noised}", absent)
+    python(*two_processes(), RUN, recipe, "--out", out, *only, *changes)
     assert len(read_json(out / "results.json")) == 6
     assert len(list(out.glob("store/weights-*"))) == 2
     assert {read_json(file)["processes"] for file in out.glob("systems/*/training.json")} == {2}

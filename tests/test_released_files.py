@@ -1,5 +1,6 @@
 """What users stored with a released hf-lowmt opens, whole."""
 
+import json
 import shutil
 import tarfile
 
@@ -13,9 +14,12 @@ from hf_lowmt import (
     Run,
     SpellingModel,
     Translator,
+    read_corpus,
     run_recipe,
     train,
+    train_model,
 )
+from hf_lowmt.models.ancestry import seen_by
 
 from loopback_hub import TOKEN
 from support import ROOT, read_json, sample
@@ -103,3 +107,25 @@ def test_a_child_of_an_old_model_is_never_tested_on_its_training_text(released):
     shutil.copytree(model, "copy")
     with pytest.raises(InputError, match="does not say which pairs it was trained on"):
         train(FILES, **DIRECTION, model="copy", max_steps=1, out="other")
+    own = {part: [f"{part}.spa_Latn", f"{part}.eng_Latn"] for part in ("valid", "test")}
+    child = train(FILES, **DIRECTION, model="copy", max_steps=1, out="other", **own)
+    with pytest.raises(InputError, match="or an ancestor of it is from an earlier"):
+        train(FILES, **DIRECTION, model=child.model_folder(), max_steps=1, out="third")
+
+
+def test_an_old_models_text_is_followed_through_its_recipe_and_by_train_model(released):
+    """`run` stands in for a run that started from the model of `trained`."""
+    parent, model = (Run(name).model_folder().resolve() for name in ("trained", "run"))
+    [trained_on] = (released / "trained").glob("text-*/train.spa_Latn")
+    last = trained_on.read_text("utf-8").splitlines()[-1:]
+    assert not seen_by(model).holds(last)
+    (step := released / "run/store/extension-0").mkdir()
+    (step / "step.json").write_text('{"inputs": ["of another folder"], "files": {}}')
+    assert seen_by(model).unknown_languages == set(DIRECTION.values())
+    recipe = {"systems": {"trained": {"init": {"checkpoint": str(parent)}}}}
+    (released / "run/recipe.yaml").write_text(json.dumps(recipe))
+
+    pairs = read_corpus(["test.spa_Latn", "test.eng_Latn"], codes := list(DIRECTION.values()))
+    config = {"init": {"checkpoint": model}, "direction": codes, "training": {"max_steps": 1}}
+    seen = seen_by(train_model(pairs, config, "child"))
+    assert (seen.holds(last), seen.unknown_languages) == (True, set())

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,11 @@ def write_json(path: Path, value: object) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def user_path(path: str | PathLike[str]) -> Path:
+    """With `~` expanded, as no shell has done in a notebook or a recipe."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's method raises for an unknown user)
 
 
 def move_aside(path: Path) -> Path:

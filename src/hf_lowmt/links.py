@@ -6,13 +6,13 @@ import os
 import shutil
 from pathlib import Path
 
-from hf_lowmt.files import copy_files, move_aside, replacing, write_text
+from hf_lowmt.files import move_aside, replacing, write_text
 
 logger = logging.getLogger(__name__)
 
 
 def link(path: Path, target: Path) -> None:
-    """Point `path` at a file or a flat folder, relatively so that both can be moved together.
+    """Point `path` at a file or a folder, relatively so that both can be moved together.
 
     Anything else in the link's place is someone's work, and is moved aside.
     """
@@ -28,9 +28,9 @@ def link(path: Path, target: Path) -> None:
     except OSError:
         write_text(_note_of(path), relative)
         with replacing(path) as draft:
-            copy_files(target.iterdir(), draft) if target.is_dir() else shutil.copyfile(
-                target, draft
-            )
+            for name in _files_in(target):
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(target / name, draft / name)
 
 
 def target_of(path: Path) -> Path | None:
@@ -59,10 +59,13 @@ def _note_of(copy: Path) -> Path:
     return copy.parent / f".{copy.name}.link"
 
 
+def _files_in(path: Path) -> set[Path]:
+    """Relative to it. A file holds itself."""
+    return {file.relative_to(path) for file in [path, *path.rglob("*")] if file.is_file()}
+
+
 def _differences(copy: Path, original: Path) -> set[str]:
-    """The names of the files that differ, or that only one of the two has."""
-    if not copy.is_dir():
-        is_same = original.is_file() and filecmp.cmp(copy, original, shallow=False)
-        return set() if is_same else {copy.name}
-    names = {file.name for folder in (copy, original) for file in folder.glob("*")}
-    return names.difference(filecmp.cmpfiles(copy, original, names, shallow=False)[0])
+    """The files that differ, or that only one of the two has."""
+    names = _files_in(copy) & _files_in(original)
+    same = {name for name in names if filecmp.cmp(copy / name, original / name, shallow=False)}
+    return set(map(str, (_files_in(copy) | _files_in(original)) - same))

@@ -28,7 +28,7 @@ from hf_lowmt.corpus.rows import (
 from hf_lowmt.corpus.tables import is_table
 from hf_lowmt.corpus.texts import table_and_column
 from hf_lowmt.errors import InputError, checked_lines, unknown
-from hf_lowmt.files import Notes, digest_files, replacing
+from hf_lowmt.files import Notes, digest_files, replacing, user_path
 
 FilePath = str | PathLike[str]
 Pairs: TypeAlias = Dataset | FilePath | Sequence[FilePath]
@@ -83,7 +83,7 @@ class Sources:
 
     def of_untranslated(self, code: str, text: Untranslated) -> Notes:
         if isinstance(text, str | PathLike):
-            table, header = table_and_column(Path(text))
+            table, header = table_and_column(user_path(text))
             files_in(table)
             return self._entry([table], {code: header}, None)
         if isinstance(text, Dataset):
@@ -135,7 +135,7 @@ def _paths(given: Any, part: str) -> list[Path]:
             f"the {part} set is a {type(given).__name__}; accepted: a datasets.Dataset, a table's "
             "file, or a text file for each language"
         )
-    return list(map(Path, files))
+    return list(map(user_path, files))
 
 
 def _literal(text: str) -> str:

@@ -16,11 +16,11 @@ from hf_lowmt.experiment.plan import Plan
 from hf_lowmt.experiment.run import Run
 from hf_lowmt.experiment.run_folder import RunFolder
 from hf_lowmt.experiment.runner import run_plan
-from hf_lowmt.files import Notes, move_aside, write_text
+from hf_lowmt.files import Notes, move_aside, user_path, write_text
 from hf_lowmt.models.folder import files_of, lasting_location
 from hf_lowmt.models.hardware import best_device, using_device
 from hf_lowmt.models.presets import FINE_TUNING, PRESETS
-from hf_lowmt.recipe.document import Document, plain
+from hf_lowmt.recipe.document import Document, plain, read_document
 from hf_lowmt.recipe.inheritance import Overrides, apply_overrides
 from hf_lowmt.recipe.loading import plan_of
 from hf_lowmt.text.languages import check_codes, headers_by_code
@@ -63,7 +63,8 @@ def train(
 ) -> Run:
     """Clean and split sentence pairs, train a translator on them, and score it.
 
-    A second call with the same arguments resumes, or returns the finished run.
+    A second call with the same arguments resumes, or returns the finished run. If `model` is in
+    `out`, a finished run has replaced it, and so is trained further.
 
         run = train("sentences.xlsx", source="eng_Latn", target="kha_Latn")
         run.translator()("Where is the market?")
@@ -98,13 +99,13 @@ def train(
     check_codes({*related, *related.values(), source})
     if not model and (lora or related):
         raise InputError("--lora and --related adapt a pretrained model; name one with --model")
-    folder = Path("runs", f"{source}-{target}") if out is None else Path(out)
+    folder = Path("runs", f"{source}-{target}") if out is None else user_path(out)
     sources = Sources(folder, headers, encoding)
 
     def planned() -> tuple[Plan, Notes]:
         size = sources.count(parts["train"], sheet, _MOST_PAIRS_COUNTED)
         system = {"direction": [source, target], "train": [{"corpus": "train"}], "valid": "valid"}
-        system = _sized(system, size, lasting_location(fspath(model)) if model else None, max_steps)
+        system = _sized(system, size, _checkpoint(model, folder) if model else None, max_steps)
         system |= {"lora": {"r": 16}} if lora else {}
         system |= {"related": related} if related else {}
         RunFolder(folder).create()
@@ -123,6 +124,17 @@ def train(
     with using_device(device):
         plan, recipe = on_first_process(planned)
         return run_plan(plan, folder, on_start=partial(_save, recipe, folder / "recipe.yaml"))
+
+
+def _checkpoint(model: str | PathLike[str], out: Path) -> str:
+    """A run that starts from its own folder's model takes that link away, and must resume."""
+    location, recipe = lasting_location(fspath(model)), out / "recipe.yaml"
+    is_own = Path(location).is_relative_to(out.resolve() / "systems")
+    if is_own and recipe.is_file() and not Path(location).exists():
+        match read_document(recipe).data:
+            case {"systems": {"trained": {"init": {"checkpoint": str(earlier)}}}}:
+                return earlier
+    return location
 
 
 def _sized(system: Notes, pairs: int, model: str | None, max_steps: int | None) -> Notes:

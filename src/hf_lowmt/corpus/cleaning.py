@@ -30,7 +30,7 @@ MAX_RATIO = 9.0
 # Added to both lengths, so that "Sí" beside "Yes, that is the case" is no outlier.
 _RATIO_SLACK = 5
 
-_ERROR_VALUES = {"#DIV/0!", "#ERROR!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+ERROR_VALUES = {"#DIV/0!", "#ERROR!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _VISIBLE = regex.compile(r"[^\s\p{Cf}\p{Cc}]")
 
 
@@ -57,7 +57,7 @@ class Cleaning(Settings):
         scripts = list(map(written_in, languages))
         max_characters, max_ratio = self.max_characters, self.max_ratio
         filters = dict(BLANK)
-        filters["spreadsheet_error"] = lambda row: not _ERROR_VALUES.isdisjoint(row)
+        filters["spreadsheet_error"] = lambda row: not ERROR_VALUES.isdisjoint(row)
         filters["too_long"] = lambda row: max(map(len, row)) > max_characters
         filters["length_ratio"] = lambda row: length_ratio(row) > max_ratio
         if self.drop_identical:

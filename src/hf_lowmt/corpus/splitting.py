@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from datasets import Dataset, DatasetDict
 
-from hf_lowmt.corpus.cleaning import Overlap
+from hf_lowmt.corpus.cleaning import ERROR_VALUES, Overlap
 from hf_lowmt.corpus.rows import (
     Row,
     RowCounts,
@@ -101,8 +101,8 @@ def held_out_rows(
 
 
 def _place_of(row: Row, seed: int) -> float:
-    """Below 0 for a row that would be no fair test: a side without letters, or a mere copy."""
+    """Below 0 for a row that would be no fair test: no letters, an error value, or a copy."""
     keys = sorted(map(comparison_key, row))
-    if not all(map(has_letters, row)) or len(set(keys)) < len(keys):
+    if not all(map(has_letters, row)) or len({*keys}) < len(keys) or ERROR_VALUES & {*row}:
         return -1.0
     return xxhash.xxh3_64_intdigest("\0".join(keys).encode(), seed) / 2**64

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self, overload
 
 from tqdm.auto import tqdm
@@ -19,6 +18,7 @@ from hf_lowmt.decoding.loading import EngineName, load_engine
 from hf_lowmt.decoding.neighbours import Neighbours, ToHighChoice
 from hf_lowmt.decoding.transformers_engine import TransformersEngine
 from hf_lowmt.errors import InputError, checked_count, checked_lines
+from hf_lowmt.files import user_path
 from hf_lowmt.hub.push import push
 from hf_lowmt.models.families.processor import ModelInput, Processor
 from hf_lowmt.models.hardware import Precision, best_device, checked_device
@@ -68,6 +68,7 @@ class Translator:
         precision: Precision | None = None,
         **generation: Any,
     ) -> None:
+        model = user_path(model) if str(model).startswith("~") else model
         self._location, self._defaults = str(model), generation
         place = checked_device(device) if device else best_device()
         self._engine: Engine = load_engine(model, engine, place, quantization, precision)
@@ -111,7 +112,9 @@ class Translator:
             folder: It is made if need be, and must not hold a model yet.
         """
         is_loaded = isinstance(self._engine, TransformersEngine)
-        save_model(self._location, self.processor, self.model if is_loaded else None, Path(folder))
+        save_model(
+            self._location, self.processor, self.model if is_loaded else None, user_path(folder)
+        )
 
     def push_to_hub(self, repo_id: str, *, private: bool = True, licence: str | None = None) -> str:
         """Publish what `save_pretrained` writes. `Run.push_to_hub` puts scores on the card too.
@@ -183,6 +186,8 @@ class Translator:
         """
         direction = self._direction(source, target)
         engine, search = self._configured(generation)
+        batch_size = self._defaults.get("batch_size") if batch_size is None else batch_size
+        progress = progress or self._defaults.get("progress")
         if batch_size is not None:
             checked_count("batch_size", batch_size)
         lines = [normalize(line) for line in checked_lines("lines", lines)]

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -24,6 +24,7 @@ from hf_lowmt.experiment.steps.corpora import Clean, DropMisaligned, Read, Split
 from hf_lowmt.experiment.steps.making import BackTranslate, LearnLexicon, ListPhrases, ReplaceSide
 from hf_lowmt.experiment.steps.models import Inherit
 from hf_lowmt.experiment.steps.step import Artifact, Bound, Work
+from hf_lowmt.models.ancestry import seen_by
 from hf_lowmt.models.folder import content_id, translator_id
 from hf_lowmt.models.loading import load_processor
 from hf_lowmt.training.config import Init
@@ -148,10 +149,13 @@ class DataWorkflow(ABC):
         """By checkpoint, of all systems: they take the same tests, whichever of them are run."""
         found = {}
         for name, system in self.plan.config.systems.items():
+            init = system.init
             # One that is left out by --only need not be at hand.
-            with nullcontext() if name in self.plan.systems else suppress(InputError):
-                if system.init.checkpoint:
-                    found[system.init.checkpoint] = yield from self.inherited(name)
+            if init.checkpoint and (
+                name in self.plan.systems
+                or self._agree([init.checkpoint, init.revision, "?"], partial(_id_if_at_hand, init))
+            ):
+                found[init.checkpoint] = yield from self.inherited(name)
         return found
 
     def _ancestors_that_saw_text(self) -> Work[list[Artifact]]:
@@ -168,11 +172,11 @@ class DataWorkflow(ABC):
         if not (part := source.part):
             return corpus
         for location, ancestor in (yield from self.ancestors()).items():
-            if set(source.codes) <= set(ancestor.notes["languages_of_unknown_text"]):
+            if set(source.codes) <= set(ancestor.notes["unknown_languages"]):
                 raise InputError(
-                    f"{location} is from an earlier hf-lowmt, and does not say which pairs it was "
-                    "trained on, so none of these can score it. Give the model as it lies in its "
-                    "run folder, or give pairs that it has not seen as --valid and --test"
+                    f"{location} or an ancestor of it is from an earlier hf-lowmt, and does not "
+                    "say which pairs it was trained on, so none of these can score it. Give it as "
+                    "it lies in its run folder, or give pairs that are new as --valid and --test"
                 )
         ancestors = yield from self._ancestors_that_saw_text()
         split = yield Split(name, corpus, sorted(set(part.held_out)), part.seed, ancestors)
@@ -226,6 +230,13 @@ def _distinct(artifacts: Iterable[Artifact]) -> list[Artifact]:
     """In an order that does not depend on their names."""
     by_digest = {artifact.digest: artifact for artifact in artifacts}
     return [by_digest[digest] for digest in sorted(by_digest)]
+
+
+def _id_if_at_hand(init: Init) -> str:
+    with suppress(InputError):
+        seen_by(init.base, init.revision)
+        return content_id(init.base, init.revision)
+    return ""
 
 
 def _checked_translator_id(location: str, source: str, target: str) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hf_lowmt.errors import InputError, unknown
 from hf_lowmt.evaluation.results import Result
+from hf_lowmt.files import user_path
 from hf_lowmt.finished import FinishedRun
 from hf_lowmt.report.page import summary
 
@@ -26,7 +27,7 @@ class Run(FinishedRun):
     def __init__(
         self, path: str | PathLike[str], baseline: str | None = None, published: Sequence[str] = ()
     ) -> None:
-        super().__init__(Path(path), baseline)
+        super().__init__(user_path(path), baseline)
         self.published = published
 
     @property

@@ -88,8 +88,10 @@ def _check_early(workflow: Workflow, executor: Executor) -> None:
     for test in config.tests:
         executor.run(workflow.test_set(test))
     for location, ancestor in executor.run(workflow.ancestors()).items():
-        if ancestor.notes["languages_of_unknown_text"]:
-            cause = "does not say what it was trained on; the scores hold if that was other text"
+        if ancestor.notes["unknown_languages"]:
+            cause = (
+                "does not say all that it was trained on; the scores hold if that was other text"
+            )
             workflow.log(f"{location} {cause}", logging.WARNING)
     for section, name in config.in_order(Entry("systems", name) for name in workflow.plan.systems):
         if section == "systems":

@@ -58,6 +58,9 @@ def _of_system(
 class Workflow(DataWorkflow):
     def finished(self, name: str) -> Work[None]:
         """Train a system, save it and translate its tests."""
+        # In the order of `checked`, since all processes must meet at each step that runs a model.
+        yield from self.prepared(name)
+        yield from each(self.lexicon, self.config.systems[name].to_high)
         yield from each(partial(self.translation, name), self.config.tests_of(name))
         yield from self.model(name)
         yield from self.adapter(name)

@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 
 from hf_lowmt.corpus.rows import scratch_file
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import Notes, write_json, write_text
+from hf_lowmt.files import Notes, user_path, write_json, write_text
 from hf_lowmt.text.languages import short_code
 from hf_lowmt.uploads.commit import Upload, check_repository_id, refuse_tokens, send
 from hf_lowmt.uploads.templates import datasets_in, rendered
@@ -40,7 +40,7 @@ class Lexicon(ABC):
 
     def save_pretrained(self, folder: str | PathLike[str]) -> None:
         """Write its file into `folder`, which is made if need be."""
-        self.save(Path(folder, self.file_name))
+        self.save(user_path(folder) / self.file_name)
 
     def push_to_hub(self, repo_id: str, *, private: bool = True, licence: str | None = None) -> str:
         """Publish it with a card, and say what went up.
@@ -130,7 +130,7 @@ def file_in(path: Path, name: str) -> Path:
 
 def locate(location: str | PathLike[str], file_name: str) -> Path:
     """A file, or the one of this name in a folder or in a Hub repository."""
-    path = Path(location)
+    path = user_path(location)
     if isinstance(location, str) and not path.exists():
         owner, _, name = location.partition("/")
         if owner[:1].isalnum() and name and "/" not in name and path.suffix not in _SUFFIXES:

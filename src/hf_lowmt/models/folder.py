@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
-from os.path import expanduser, realpath
+from os.path import realpath
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from huggingface_hub.errors import GatedRepoError
 from safetensors import SafetensorError
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.files import digest_files, read_json, write_json
+from hf_lowmt.files import digest_files, read_json, user_path, write_json
 from hf_lowmt.lexicon.spelling.model import SpellingModel
 from hf_lowmt.links import target_of
 from hf_lowmt.text.languages import Direction, check_code
@@ -79,7 +79,7 @@ def lasting_location(location: str) -> str:
     """A folder's real path: a run removes the link to a model when it trains that system anew."""
     if is_hub_id(location):
         return location
-    folder = Path(expanduser(location))  # noqa: PTH111 (Path's method raises for an unknown user)
+    folder = user_path(location)
     return realpath(target_of(folder) or folder)
 
 

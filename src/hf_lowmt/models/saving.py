@@ -29,9 +29,10 @@ def save_model(
         model: Its weights as they are now. Without it, they are those that are stored.
         folder: It must not hold a model yet.
     """
-    if (folder / CONFIG_FILE).exists() or folder.is_file():
-        raise InputError(f"{folder} holds a model already, or is a file; name a new folder")
     files = companion_files(location, processor.record)
+    names = [CONFIG_FILE, "model.safetensors", EXPORT_WEIGHTS, *(file.name for file in files)]
+    if folder.is_file() or any((folder / name).exists() for name in names):
+        raise InputError(f"{folder} holds a model's files already, or is a file; name a new folder")
     is_adapter = (processor.folder / ADAPTER_SETTINGS).exists()
     if not (is_adapter or (folder / "README.md").exists()):
         files += processor.folder.glob("README.md")

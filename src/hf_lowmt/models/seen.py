@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from os import PathLike
 from pathlib import Path
 from typing import Self
 from zipfile import BadZipFile
@@ -13,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hf_lowmt.errors import InputError
-from hf_lowmt.models.folder import files_of
 from hf_lowmt.text.words import comparison_key
 
 FORMAT_VERSION = 1
@@ -32,6 +30,8 @@ class Seen:
     """Of each long sentence, and of each pair of short ones as a whole. Sorted."""
     private: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
     """Of each short sentence. These are never published."""
+    unknown_languages: frozenset[str] = frozenset()
+    """Those of an ancestor from an earlier hf-lowmt, whose text could not be found."""
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[str]]) -> Self:
@@ -39,25 +39,28 @@ class Seen:
         for row in rows:
             for is_public, digest in _hashes_of(row):
                 (public if is_public else private).append(digest)
-        return cls(*(np.unique(np.frombuffer(hashes, np.uint64)) for hashes in (public, private)))
+        return cls(
+            np.unique(np.asarray(public, np.uint64)), np.unique(np.asarray(private, np.uint64))
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Empty for a checkpoint from elsewhere."""
-        files = {"public": folder / PUBLIC_FILE, "private": folder / PRIVATE_FILE}
-        return cls(**{name: _read(file) for name, file in files.items() if file.is_file()})
-
-    @classmethod
-    def by_model(cls, location: str | PathLike[str], revision: str | None = None) -> Self:
-        return cls.load(files_of(location, revision, PUBLIC_FILE))
+        """What `save` wrote. A download lacks the private file."""
+        public, unknown = _read(folder / PUBLIC_FILE)
+        if not (folder / PRIVATE_FILE).is_file():
+            return cls(public, unknown_languages=unknown)
+        return cls(public, _read(folder / PRIVATE_FILE)[0], unknown)
 
     def save(self, folder: Path) -> None:
+        unknown = np.array(sorted(self.unknown_languages), str)
         for name, hashes in {PUBLIC_FILE: self.public, PRIVATE_FILE: self.private}.items():
-            np.savez(folder / name, version=FORMAT_VERSION, hashes=hashes)
+            np.savez(folder / name, version=FORMAT_VERSION, hashes=hashes, unknown=unknown)
 
-    def __or__(self, other: Self) -> Self:
-        return type(self)(
-            np.union1d(self.public, other.public), np.union1d(self.private, other.private)
+    def __or__(self, other: "Seen") -> "Seen":
+        return Seen(
+            np.union1d(self.public, other.public),
+            np.union1d(self.private, other.private),
+            self.unknown_languages | other.unknown_languages,
         )
 
     def __bool__(self) -> bool:
@@ -84,12 +87,13 @@ def _hash(key: str) -> int:
     return int.from_bytes(blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest())
 
 
-def _read(file: Path) -> Hashes:
+def _read(file: Path) -> tuple[Hashes, frozenset[str]]:
     try:
         with np.load(file, allow_pickle=False) as stored:
             version, hashes = stored["version"].item(), stored["hashes"]
+            unknown = frozenset(stored["unknown"].tolist())
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise InputError(f"{file} is damaged: {error}") from None
     if version != FORMAT_VERSION:
         raise InputError(f"{file} has format version {version}; upgrade hf-lowmt")
-    return np.asarray(hashes, np.uint64)
+    return np.asarray(hashes, np.uint64), unknown

@@ -12,6 +12,7 @@ from hf_lowmt.experiment.config.checks import completed
 from hf_lowmt.experiment.config.entries import Entry
 from hf_lowmt.experiment.config.experiment import Experiment
 from hf_lowmt.experiment.plan import Origins, Plan
+from hf_lowmt.files import user_path
 from hf_lowmt.models.folder import files_of, is_hub_id
 from hf_lowmt.recipe.document import Document, plain, read_document
 from hf_lowmt.recipe.expansion import Expansion
@@ -26,7 +27,7 @@ def load_plan(recipe: Recipe, overrides: Overrides = (), only: Sequence[str] = (
     if isinstance(recipe, Mapping):
         document = Document(Path("recipe"), plain(recipe))
     else:
-        document = read_document(Path(recipe))
+        document = read_document(user_path(recipe))
     apply_overrides(document := with_parents(document), overrides)
     return plan_of(document, [only] if isinstance(only, str) else only)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hf_lowmt.experiment.run import Run
 from hf_lowmt.experiment.runner import run_plan
+from hf_lowmt.files import user_path
 from hf_lowmt.models.hardware import using_device
 from hf_lowmt.recipe.inheritance import Overrides
 from hf_lowmt.recipe.loading import Recipe, load_plan
@@ -40,7 +41,7 @@ def run_recipe(
 
 def run_folder_of(recipe: Recipe, out: str | PathLike[str] | None) -> Path:
     if out is not None:
-        return Path(out)
+        return user_path(out)
     if isinstance(recipe, Mapping):
         return Path("runs", "recipe")
     return Path("runs", f"{Path(recipe).resolve().parent.name}-{Path(recipe).stem}")

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,15 @@ import xxhash
 from datasets import Dataset
 from datasets.fingerprint import Hasher
 
+from hf_lowmt.corpus.cleaning import has_blank
 from hf_lowmt.corpus.rows import check_is_dataset
 from hf_lowmt.errors import InputError, unknown
-from hf_lowmt.files import digest_value, replacing, write_json
+from hf_lowmt.files import digest_value, replacing, user_path, write_json
+from hf_lowmt.models.ancestry import seen_by
 from hf_lowmt.models.folder import content_id
 from hf_lowmt.models.seen import Seen
 from hf_lowmt.settings import validated
+from hf_lowmt.text.languages import checked_direction
 from hf_lowmt.training.config import TrainingConfig
 from hf_lowmt.training.fitting import check_trainable, discard_checkpoints, fit
 from hf_lowmt.training.mixture import WeightedDataset
@@ -30,7 +34,7 @@ _PREPARED = "prepared"
 
 
 def train_model(
-    train: Dataset | Sequence[WeightedDataset],
+    train: Dataset | WeightedDataset | Sequence[Dataset | WeightedDataset],
     config: TrainingConfig | Mapping[str, Any],
     out: str | PathLike[str],
     *,
@@ -48,11 +52,10 @@ def train_model(
     Returns:
         `out`, which `Translator` and plain transformers load.
     """
-    config, folder = validated(TrainingConfig, config), Path(out)
+    config, folder = validated(TrainingConfig, config), user_path(out)
     check_together(config.training_settings(), is_pretrained=not config.init.preset)
-    if isinstance(train, Dataset):
-        train = [WeightedDataset(train, direction) for direction in config.direction]
-    validation = [(valid, direction) for direction in config.direction] if valid else []
+    train = _weighted(train, config)
+    validation = [(valid, direction) for direction in config.direction if valid is not None]
     texts = [*train, *(WeightedDataset(*part, name="valid") for part in validation)]
     work = on_first_process(lambda: _prepared_work_folder(train, texts, config, folder))
     arguments = (work / _PREPARED, train, validation, config, work)
@@ -61,7 +64,7 @@ def train_model(
             notes = fit(*arguments, draft, folder.name)
             seen = Seen.of(row for dataset in train if notes["steps"] for row in dataset.rows())
             for base in _bases(config):
-                seen |= Seen.by_model(base, config.init.revision)
+                seen |= seen_by(base, config.init.revision)
             seen.save(draft)
             write_json(draft / "training.json", notes)
         shutil.rmtree(work / _PREPARED)
@@ -70,6 +73,17 @@ def train_model(
     else:
         fit(*arguments, None, folder.name)
     return on_first_process(lambda: folder)
+
+
+def _weighted(train: object, config: TrainingConfig) -> list[WeightedDataset]:
+    datasets = []
+    for given in train if isinstance(train, list | tuple) else [train]:
+        if isinstance(given, WeightedDataset):
+            datasets.append(replace(given, direction=checked_direction(given.direction)))
+        else:
+            check_is_dataset(given)
+            datasets += [WeightedDataset(given, direction) for direction in config.direction]
+    return datasets
 
 
 def _prepared_work_folder(
@@ -92,8 +106,12 @@ def _prepared_work_folder(
                     f"{text.name}: {unknown('column', code, text.corpus.column_names)}"
                 )
         digest = xxhash.xxh3_128()
-        for row in text.rows():
+        for number, row in enumerate(text.rows(), 1):
+            if has_blank(row):
+                raise InputError(f"{text.name}: row {number} has a blank side; use clean_corpus")
             digest.update(repr(row).encode())
+        if not len(text.corpus):
+            raise InputError(f"{text.name} is empty")
         inputs.append([digest.hexdigest(), text.weight, Hasher.hash(list(text.transforms))])
     work = out.with_name(f"{out.name}.training") / digest_value([inputs, config.model_dump()])
     shutil.rmtree(work / _PREPARED, ignore_errors=True)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count
-from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -25,7 +24,7 @@ from hf_lowmt.experiment.config.entries import (
     OptionalNames,
     Referring,
 )
-from hf_lowmt.files import digest_files, digest_value
+from hf_lowmt.files import digest_files, digest_value, user_path
 from hf_lowmt.settings import (
     AS_LIST,
     Seed,
@@ -126,8 +125,8 @@ class Source(Referring):
 
     def local_files(self) -> list[Path]:
         if self.path:
-            return files_at(_at_home(self.path), self._stored_codes)
-        paths = [_at_home(file) for file in self.files or []]
+            return files_at(user_path(self.path), self._stored_codes)
+        paths = [user_path(file) for file in self.files or []]
         for path in paths:
             if not any(outer.is_file() for outer in (path, *path.parents)):
                 raise InputError(f"the file {path} does not exist (looked in {Path.cwd()})")
@@ -191,10 +190,6 @@ class Source(Referring):
         )
 
 
-def _at_home(path: str) -> Path:
-    return Path(expanduser(path))  # noqa: PTH111 (Path's method raises for an unknown user)
-
-
 class CorpusConfig(Source):
     languages: Annotated[list[Language], AS_LIST, AfterValidator(check_codes)]
     clean: cleaning.Cleaning = cleaning.Cleaning()
@@ -226,7 +221,7 @@ class TestConfig(Source):
 
     def local_files(self) -> list[Path]:
         further = (
-            files_at(_at_home(name), self._stored_codes[1:]) for name in self.more_references
+            files_at(user_path(name), self._stored_codes[1:]) for name in self.more_references
         )
         return [*super().local_files(), *chain.from_iterable(further)]
 

@@ -13,20 +13,21 @@ from transformers import GenerationConfig
 
 from hf_lowmt.augment import registry
 from hf_lowmt.augment.transform import Transform
-from hf_lowmt.corpus.rows import lines_of, open_rows, rows_of
+from hf_lowmt.corpus.rows import lines_of, rows_of
 from hf_lowmt.decoding.translator import Translator
 from hf_lowmt.experiment.config.augmentations import Augmentation
 from hf_lowmt.experiment.config.systems import Decoding
-from hf_lowmt.experiment.steps.corpora import CORPUS_FILE, corpus_of, seen_in
+from hf_lowmt.experiment.steps.corpora import corpus_of, seen_in
 from hf_lowmt.experiment.steps.making import VOCABULARY_FILE
 from hf_lowmt.experiment.steps.step import Artifact, Bound, Site, Step
 from hf_lowmt.files import Notes, copy_files, read_json, write_json, write_text
 from hf_lowmt.hub.cards import CardFacts, write_model_card
 from hf_lowmt.lexicon.dictionary import Dictionary
 from hf_lowmt.lexicon.storage import Lexicon
-from hf_lowmt.models.folder import ADAPTER_SETTINGS, CONFIG_FILE, Record, add_to_high, files_of
+from hf_lowmt.models.ancestry import seen_by
+from hf_lowmt.models.folder import ADAPTER_SETTINGS, add_to_high
 from hf_lowmt.models.loading import load_processor
-from hf_lowmt.models.seen import PUBLIC_FILE, Seen
+from hf_lowmt.models.seen import Seen
 from hf_lowmt.text.languages import Direction
 from hf_lowmt.training.config import TrainingConfig
 from hf_lowmt.training.fitting import ADAPTER_FOLDER, discard_checkpoints, fit
@@ -118,17 +119,12 @@ class Inherit(Step):
     content_id: str
 
     def inputs(self) -> object:
+        """An earlier release's model tells more where it lies in its store than as a copy."""
         return [super().inputs(), Path(self.location).parent.parent.name == "store"]
 
     def build(self, site: Site) -> Notes:
-        folder = files_of(self.location, self.revision, PUBLIC_FILE)
-        record, seen = Record.of(read_json(folder / CONFIG_FILE), folder), Seen.load(folder)
-        is_known = (folder / PUBLIC_FILE).exists()
-        if not is_known and (corpora := _training_corpora(folder.parent.parent)):
-            seen, is_known = Seen.of(row for corpus in corpora for row in rows_of(corpus)), True
-        seen.save(site.output)
-        unknown = [] if is_known else [*record.sources, *record.targets]
-        return {"has_seen": bool(seen), "languages_of_unknown_text": unknown}
+        (seen := seen_by(self.location, self.revision)).save(site.output)
+        return {"has_seen": bool(seen), "unknown_languages": sorted(seen.unknown_languages)}
 
 
 @dataclass(frozen=True)
@@ -239,14 +235,3 @@ def transform_of(
     lexicons = {key: loaded(kinds[key], names) for key, names in config.lexicons.items()}
     lines = partial(lines_of, language, corpus)
     return registry.build(config.transform, config.options, lexicons, language, lines, seed)
-
-
-def _training_corpora(store: Path) -> list[Dataset]:
-    """All in the store of a run folder of version 1, whose models keep no record of their text."""
-    inputs = {file.parent: read_json(file)["inputs"] for file in store.glob("clean-*/step.json")}
-    return [
-        open_rows(folder / "output" / CORPUS_FILE)
-        for folder, given in inputs.items()
-        # The third is the cleaning, which a validation set lacks.
-        if len(given) == 4 and given[2]
-    ]
