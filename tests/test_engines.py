@@ -171,7 +171,7 @@ def test_ctranslate2_without_its_cuda_libraries_uses_the_cpu(
     if fault == "no cuBLAS":
         monkeypatch.setattr(ctranslate2, "Translator", translator)
         monkeypatch.setattr(ctranslate2, "get_supported_compute_types", lambda *_: {"float32"})
-    monkeypatch.setattr("hf_lowmt.decoding.translator.best_device", lambda: torch.device("cuda:0"))
+    monkeypatch.setattr("hf_lowmt.models.hardware.best_device", lambda: torch.device("cuda:0"))
     translations = Translator(trained_model, engine="ctranslate2").translate(SPANISH, num_beams=1)
     assert translations == Translator(trained_model, device="cpu").translate(SPANISH, num_beams=1)
     [warning] = caplog.messages

@@ -178,7 +178,7 @@ def translate(
     """Translate standard input: one line out for each line in."""
     from hf_lowmt.corpus.lines import read_lines
     from hf_lowmt.decoding.translator import Translator
-    from hf_lowmt.models.hardware import best_device, checked_device
+    from hf_lowmt.models.hardware import device_or_best
 
     settle_libraries()
     if to_high and no_to_high:
@@ -187,11 +187,7 @@ def translate(
         model, device=device, to_high=to_high or not no_to_high, engine=engine, precision=precision
     )
     lines = read_lines(sys.stdin.buffer, "standard input", encoding)
-    at_a_time = (
-        _LINES_ON_CPU
-        if (checked_device(device) if device else best_device()).type == "cpu"
-        else _LINES_ON_GPU
-    )
+    at_a_time = _LINES_ON_CPU if device_or_best(device).type == "cpu" else _LINES_ON_GPU
     while chunk := list(islice(lines, at_a_time)):
         translations = translator.translate(
             chunk, source, target, num_beams=beams, progress="translating"

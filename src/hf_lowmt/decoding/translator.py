@@ -21,7 +21,7 @@ from hf_lowmt.errors import InputError, checked_count, checked_lines
 from hf_lowmt.files import user_path
 from hf_lowmt.hub.push import push
 from hf_lowmt.models.families.processor import ModelInput, Processor
-from hf_lowmt.models.hardware import Precision, best_device, checked_device
+from hf_lowmt.models.hardware import Precision, device_or_best
 from hf_lowmt.models.saving import save_model
 from hf_lowmt.settings import settings_of
 from hf_lowmt.text.languages import Direction, check_code
@@ -70,7 +70,7 @@ class Translator:
     ) -> None:
         model = user_path(model) if str(model).startswith("~") else model
         self._location, self._defaults = str(model), generation
-        place = checked_device(device) if device else best_device()
+        place = device_or_best(device)
         self._engine: Engine = load_engine(model, engine, place, quantization, precision)
         self._neighbours = Neighbours(str(model), self.processor.record, to_high)
         self._configured(generation)

@@ -33,6 +33,10 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def device_or_best(name: str | None) -> torch.device:
+    return checked_device(name) if name else best_device()
+
+
 def checked_device(name: str | torch.device) -> torch.device:
     """The device called `name`, such as `cpu`, `cuda` or `cuda:1`, if this machine has it."""
     accepted = ["cpu"]

@@ -156,6 +156,10 @@ class TrainingConfig(Settings):
     def is_language_model(self) -> bool:
         return self.task == "language_model"
 
+    def reads(self, direction: Direction) -> tuple[str, ...]:
+        """The languages that a corpus needs for one of its directions."""
+        return direction[1:] if self.is_language_model else direction
+
     def training_settings(self, origin: Init | None = None) -> dict[str, Any]:
         """With the defaults of its `init`, or of `origin`. A checkpoint's has no learning rate."""
         preset = (origin or self.init).preset

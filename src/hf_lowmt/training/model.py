@@ -100,7 +100,7 @@ def _prepared_work_folder(
     inputs: list[object] = [content_id(base, config.init.revision) for base in _bases(config)]
     for text in texts:
         check_is_dataset(text.corpus)
-        for code in text.direction[config.is_language_model :]:
+        for code in config.reads(text.direction):
             if code not in text.corpus.column_names:
                 raise InputError(
                     f"{text.name}: {unknown('column', code, text.corpus.column_names)}"

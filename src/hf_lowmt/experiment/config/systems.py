@@ -142,10 +142,6 @@ class System(TrainingConfig, Referring):
     def has_in_group(self, direction: Direction) -> bool:
         return not self.group_by or group_of(direction, self.direction, self.group_by) == self.group
 
-    def reads(self, direction: Direction) -> tuple[str, ...]:
-        """The languages that a corpus needs for one of its directions."""
-        return direction[1:] if self.is_language_model else direction
-
     def parts(self) -> Iterator[tuple[Place, Referring]]:
         yield (), self
         yield ("init",), self.init
