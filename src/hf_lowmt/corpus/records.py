@@ -32,13 +32,13 @@ def record_rows(
     @lru_cache(1_000)
     def chosen(keys: tuple[str, ...]) -> list[str | None]:
         found = [candidates(by_header(column), keys, samples(keys)) for column in columns]
-        places = [at for keys in found for at in keys]
-        if len(set(places)) < len(places) or any(len(keys) > 1 for keys in found):
+        places = [at for own in found for at in own]
+        if len(set(places)) < len(places) or any(len(own) > 1 for own in found):
             found = [own or [len(keys) + side] for side, own in enumerate(found)]
             raise undecided(
                 f"{file}, {unit} {number}", columns, found, listing(keys, samples(keys))
             )
-        is_met[:] = [bool(met or keys) for met, keys in zip(is_met, found, strict=True)]
+        is_met[:] = [bool(met or own) for met, own in zip(is_met, found, strict=True)]
         return [keys[own[0]] if own else None for own in found]
 
     for number, record in chain(head, records):

@@ -126,7 +126,7 @@ def _rows_under(
     if not is_clear(layout.found):
         below = [cells for number, cells in head if number > start]
         raise undecided(where, columns, layout.found, listing(header, below))
-    places = [places[0] for places in layout.found]
+    places = [fitting[0] for fitting in layout.found]
     names, needed = [header[at] for at in places] if header else [], max(places) + 1
     folded = {name.casefold() for name in names}
     for at, column in zip(places, columns, strict=True):
@@ -154,10 +154,10 @@ def _under_later_header(
 ) -> list[int] | None:
     """Tables that were pasted together may differ in the order of their columns."""
     later, first, wanted = (
-        [cells.casefold() for cells in part if cells] for part in (cells, header, names)
+        [cell.casefold() for cell in part if cell] for part in (cells, header, names)
     )
-    if sorted(later) == sorted(first) and all(later.count(place) == 1 for place in wanted):
-        return [[cell.casefold() for cell in cells].index(place) for place in wanted]
+    if sorted(later) == sorted(first) and all(later.count(name) == 1 for name in wanted):
+        return [[cell.casefold() for cell in cells].index(name) for name in wanted]
     is_like_one = len({cell.casefold() for cell in row}) > 1 and all(
         cell.casefold() in wanted or (len(cell) > 3 and names_a_language(cell)) for cell in row
     )

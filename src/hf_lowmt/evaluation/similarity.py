@@ -49,7 +49,7 @@ def word_similarities(texts: Mapping[str, Iterable[str]]) -> Similarities:
     """From any text: each frequent word's ratio with the other language's closest, averaged."""
     counts = {name: _word_counts(name, lines) for name, lines in texts.items()}
     size = min(_MOST_WORDS, *map(len, counts.values()))
-    words = {name: [word for word, _ in words.most_common(size)] for name, words in counts.items()}
+    words = {name: [word for word, _ in tally.most_common(size)] for name, tally in counts.items()}
     found = {}
     for one, other in combinations(words, 2):
         ratios = cdist(words[one], words[other], scorer=LCSseq.normalized_similarity)

@@ -148,7 +148,7 @@ def _split(lines: list[str], separator: str, file: Path) -> Iterator[list[str]]:
             [cells] = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
         except csv.Error:
             if line.count('"') % 2 and any(
-                line.count('"') % 2 for line in lines[number : number + 5]
+                later.count('"') % 2 for later in lines[number : number + 5]
             ):
                 raise InputError(
                     f"{file}, line {number}: a cell in quotes runs on over several lines; take "

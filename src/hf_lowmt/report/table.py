@@ -35,7 +35,7 @@ class Table(NamedTuple):
         [(usual, _)] = Counter(by_test.values()).most_common(1)
         baselines = [
             usual,
-            *(f"on {test}, {metrics}" for test, metrics in by_test.items() if metrics != usual),
+            *(f"on {test}, {system}" for test, system in by_test.items() if system != usual),
         ]
         signatures = dict.fromkeys(cell["signature"] for cell in cells)
         means = (

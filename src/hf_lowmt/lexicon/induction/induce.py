@@ -174,7 +174,7 @@ class Induction:
             read_vectors(given, f"{name} vectors", texts[at].ids if texts else None, self.max_words)
             for at, (name, given) in enumerate(zip(_SIDES, self.vectors, strict=True))
         )
-        if (sizes := [lines.matrix.shape[1] for lines in (source, target)])[0] != sizes[1]:
+        if (sizes := [side.matrix.shape[1] for side in (source, target)])[0] != sizes[1]:
             raise InputError(
                 f"the source vectors have {sizes[0]} numbers and the target's {sizes[1]}; they "
                 "need the same size"

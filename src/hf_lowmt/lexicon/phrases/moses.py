@@ -42,7 +42,7 @@ def _line_of(pair: PhrasePair) -> str:
     scores = [inverse, pair.inverse_lexical_weight, direct, pair.lexical_weight]
     fields = [*phrases, " ".join(map(repr, scores))]
     if pair.seen:
-        totals = [round(pair.seen / (count or 1)) for count in (inverse, direct, 1)]
+        totals = [round(pair.seen / (share or 1)) for share in (inverse, direct, 1)]
         fields += ["", " ".join(map(str, totals))]
     return " ||| ".join(fields) + "\n"
 

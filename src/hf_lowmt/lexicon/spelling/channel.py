@@ -167,7 +167,7 @@ def _priors(letters: list[str], outputs: list[str]) -> Floats:
     written = numbering()
     first, last = np.array([(written[output[:1]], written[output[-1:]]) for output in outputs]).T
     plain = [
-        np.array([without_accents(word) or word for word in side]) for side in (letters, written)
+        np.array([without_accents(text) or text for text in side]) for side in (letters, written)
     ]
     stays = np.where(plain[0][:, None] == plain[1], 0.1, 0.0)
     stays[np.array(letters)[:, None] == np.array(list(written))] = 1.0

@@ -49,6 +49,4 @@ def _frequent_highs(context: ContextModel) -> list[str]:
     first, last = (ids.ravel() for ids in np.meshgrid(*[singles[:_PHRASE_WORDS]] * 2))
     frequency = context.frequency[first] * context.probability(first, last)
     phrases = np.argsort(-frequency, kind="stable")[:_PHRASES]
-    return [words[pair] for pair in singles] + [
-        f"{words[first[n]]} {words[last[n]]}" for n in phrases
-    ]
+    return [words[n] for n in singles] + [f"{words[first[n]]} {words[last[n]]}" for n in phrases]
